@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/aws-cloudformation/cloudformation-cli-go-plugin/cfn/handler"
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/outboard-cfn/outboard/internal/redact"
+)
+
+// Action is one of the five handlers, spelt as CloudFormation spells it.
+type Action string
+
+// The actions.
+const (
+	Create Action = "CREATE"
+	Read   Action = "READ"
+	Update Action = "UPDATE"
+	Delete Action = "DELETE"
+	List   Action = "LIST"
+)
+
+// Request is one call, free of any protocol.
+type Request struct {
+	// TypeName may have any organisation prefix.
+	TypeName string
+	Action   Action
+	// Token is the same for every call of one operation and differs between operations.
+	Token string
+	// Properties and Previous are JSON objects, typed or stringified. Absent and null mean empty.
+	// On a callback, Properties is the model of the last event, if it had one.
+	Properties json.RawMessage
+	Previous   json.RawMessage
+	// Config is the whole configuration document, its dynamic references resolved.
+	Config          json.RawMessage
+	CallbackContext map[string]any
+	NextToken       string
+}
+
+// Event is a call's answer. Its models are map[string]any with the schema's types, numbers as
+// json.Number; ModelOf reads them.
+type Event = handler.ProgressEvent
+
+// Handler answers one call. It never panics and answers before ctx ends.
+type Handler func(ctx context.Context, env Env, request Request) Event
+
+// Env is a call's way to the outside. Handlers get one with every field set.
+type Env struct {
+	// Transport carries HTTP requests to vendors.
+	Transport http.RoundTripper
+	// Dial opens every other connection to a vendor.
+	Dial func(ctx context.Context, network, address string) (net.Conn, error)
+	// AWS returns the credentials and region that this call may use.
+	AWS func(ctx context.Context) (aws.Config, error)
+	// Log takes structured records.
+	Log *slog.Logger
+	// Secrets are removed from every message and record. The engine adds those of the request; a
+	// handler adds any that it fetches or derives.
+	Secrets *redact.Secrets
+}
+
+// Complete returns env with the defaults in place of unset fields, and a log that hides Secrets.
+func (env Env) Complete() Env {
+	if env.Transport == nil {
+		env.Transport = http.DefaultTransport
+	}
+	if env.Dial == nil {
+		env.Dial = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
+	}
+	if env.AWS == nil {
+		env.AWS = func(context.Context) (aws.Config, error) {
+			return aws.Config{}, errors.New("this call came without AWS credentials: register the type with an execution role")
+		}
+	}
+	if env.Secrets == nil {
+		env.Secrets = new(redact.Secrets)
+	}
+	if env.Log == nil {
+		env.Log = slog.New(slog.DiscardHandler)
+	}
+	env.Log = env.Secrets.Logger(env.Log)
+	return env
+}
