@@ -28,6 +28,8 @@ type Resolver struct {
 	// Allow, if set, may refuse a reference before it is fetched. The path is its place in a
 	// document, such as "Servers[0].Password", or "" in a lone string.
 	Allow func(path string, reference Reference) error
+	// Given holds values that need no fetching, by Reference.Text.
+	Given map[string]string
 
 	mu      sync.Mutex
 	fetched map[Reference]string
@@ -102,10 +104,7 @@ func (r *Resolver) resolve(ctx context.Context, path, text string) (string, erro
 				return "", err
 			}
 		}
-		value, err := r.fetch(ctx, reference)
-		if err == nil && reference.Key != "" {
-			value, err = member(value, reference.Key)
-		}
+		value, err := r.lookUp(ctx, reference)
 		if err != nil {
 			return "", fmt.Errorf("resolving %s: %w", reference.Text, err)
 		}
@@ -117,6 +116,17 @@ func (r *Resolver) resolve(ctx context.Context, path, text string) (string, erro
 		text = after
 	}
 	return resolved.String() + text, nil
+}
+
+func (r *Resolver) lookUp(ctx context.Context, reference Reference) (string, error) {
+	if value, ok := r.Given[reference.Text]; ok {
+		return value, nil
+	}
+	value, err := r.fetch(ctx, reference)
+	if err != nil || reference.Key == "" {
+		return value, err
+	}
+	return member(value, reference.Key)
 }
 
 func (r *Resolver) fetch(ctx context.Context, source Reference) (string, error) {
