@@ -1,0 +1,66 @@
+package project
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Assemble replaces dir with the cfn project of a type, to be registered under the given name.
+func (c Checkout) Assemble(dir string, source Type, name Name) error {
+	schema, err := os.ReadFile(filepath.Join(source.Dir, "schema.json"))
+	if err != nil {
+		return err
+	}
+	settings, err := os.ReadFile(c.Path(".rpdk-config"))
+	if err != nil {
+		return err
+	}
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	// The plugin writes into cmd/resource without making it.
+	if err := os.MkdirAll(filepath.Join(dir, "cmd", "resource"), 0o755); err != nil {
+		return err
+	}
+	err = os.CopyFS(filepath.Join(dir, "inputs"), os.DirFS(filepath.Join(source.Dir, "inputs")))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return Files{
+		".rpdk-config":        rename(settings, RootType, name),
+		name.Slug() + ".json": rename(schema, source.Name.String(), name),
+		// A module of its own keeps the generated files out of the repository's ./... patterns.
+		"go.mod": []byte("module " + Module + "\n"),
+		// The plugin puts this file into every package and fails without it.
+		"Makefile": fmt.Appendf(nil, "# Assembled from %s in %s, which `make package` builds.\n", source.Name.Folder(), Module),
+	}.Write(dir)
+}
+
+// rename replaces a type's name wherever it is a whole JSON string.
+func rename(document []byte, from string, to Name) []byte {
+	return bytes.ReplaceAll(document, []byte(`"`+from+`"`), []byte(`"`+to.String()+`"`))
+}
+
+// Files are contents by relative path.
+type Files map[string][]byte
+
+// Write puts the files under dir. One that is already right is left alone.
+func (f Files) Write(dir string) error {
+	for name, content := range f {
+		path := filepath.Join(dir, name)
+		if current, err := os.ReadFile(path); err == nil && bytes.Equal(current, content) {
+			continue
+		}
+		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+			return err
+		}
+		if err := os.WriteFile(path, content, 0o644); err != nil {
+			return err
+		}
+	}
+	return nil
+}

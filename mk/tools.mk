@@ -1,0 +1,34 @@
+# Pinned tools, installed under .tools/. A file's name holds its version, so a new pin installs anew.
+
+EMULATOR_VERSION      := v0.0.0-20261030222936-bef5c4ba774d
+GOLANGCI_LINT_VERSION := v2.15.0
+
+.PHONY: tools tools-cfn tools-lint
+
+tools: tools-cfn .tools/moto/installed .tools/aws-lambda-rie@$(EMULATOR_VERSION) ## Install what the tests need under .tools/
+
+tools-cfn: .tools/cfn/installed
+
+tools-lint: tools-cfn .tools/lint/installed .tools/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+commands.cfn  := cfn cfn-lint
+commands.lint := guard-rail ruff shellcheck
+commands.moto := moto_server
+
+# The lists are complete, so pip resolves nothing.
+.tools/%/installed: tools/python/%.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'The tools need Python 3.11 or later: install it, or name it with PYTHON=.' >&2; exit 1; }
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
+	mkdir -p .tools/bin
+	ln -sf $(addprefix ../$*/bin/,$(commands.$*)) .tools/bin/
+	touch $@
+
+.tools/aws-lambda-rie@%:
+	GOBIN='$(TOOLS)/bin' go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@$*
+	touch $@
+
+.tools/golangci-lint@%:
+	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	touch $@
