@@ -1,0 +1,196 @@
+package dbtest
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// nobody runs PostgreSQL, which refuses to run as root.
+const nobody = 65534
+
+// guard runs a server until its own standard input ends, which happens however this process ends,
+// and then removes the server's folder. A server that stops by itself leaves a file named stopped.
+const guard = `dir=$1 signal=$2; shift 2
+("$@" & echo $! >"$dir/guarded"; wait; : >"$dir/stopped") </dev/null >>"$dir/log" 2>&1 &
+read -r _
+until [ -s "$dir/guarded" ] || [ ! -d "$dir" ]; do sleep 1; done
+[ -e "$dir/stopped" ] || kill -s "$signal" "$(cat "$dir/guarded")"
+wait
+rm -rf "$dir"`
+
+// Start returns a new, empty server. It ends with Stop, or else with this process.
+func Start(spec Spec) (*Server, error) {
+	if err := spec.check(); err != nil {
+		return nil, err
+	}
+	tools, err := toolsFolder()
+	if err != nil {
+		return nil, err
+	}
+	program, err := obtain(spec, tools)
+	if err != nil {
+		return nil, err
+	}
+	// Another process may take the chosen port before the server does.
+	for tries := 1; ; tries++ {
+		s := &Server{
+			Spec: spec, Host: "127.0.0.1", program: program,
+			Admin:     Account{"admin", rand.Text()},
+			Superuser: Account{"superuser", rand.Text()},
+		}
+		if spec.Kind() == PostgreSQL {
+			s.Superuser.Name = "postgres"
+		}
+		if err = s.start(tools); err == nil {
+			return s, nil
+		}
+		s.Stop()
+		if tries == 3 || !strings.Contains(err.Error(), "Address already in use") {
+			return nil, fmt.Errorf("starting %s: %w", spec, err)
+		}
+	}
+}
+
+// Stop ends the server and removes its data.
+func (s *Server) Stop() {
+	if s.stop != nil {
+		s.stop()
+		s.stop = nil
+	}
+	_ = os.RemoveAll(s.dir)
+}
+
+func (s *Server) start(tools string) (err error) {
+	// Not TMPDIR: a socket's path must be short, and nobody must be able to reach it.
+	if s.dir, err = os.MkdirTemp("/tmp", "outboard-db-"); err != nil {
+		return err
+	}
+	for _, step := range []func() error{
+		s.handOver, s.bringProgramInReach, func() error { return s.copyData(tools) },
+		s.writeCertificate, s.handOver, s.choosePort, s.launch,
+	} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return s.createAccounts()
+}
+
+func (s *Server) file(name string) string { return filepath.Join(s.dir, name) }
+
+func (s *Server) runsAsNobody() bool { return s.Spec.Kind() == PostgreSQL && os.Geteuid() == 0 }
+
+func (s *Server) command(args ...string) *exec.Cmd {
+	cmd := s.program.command(args...)
+	// In a group of its own, the guard survives a Ctrl-C for long enough to clean up.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	if s.runsAsNobody() {
+		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
+	}
+	return cmd
+}
+
+// handOver gives the server's folder to the user who runs the server.
+func (s *Server) handOver() error {
+	if !s.runsAsNobody() {
+		return nil
+	}
+	_, err := run(exec.Command("chown", "-RP", fmt.Sprint(nobody), s.dir))
+	return err
+}
+
+// bringProgramInReach copies an installation that lies where only root may enter.
+func (s *Server) bringProgramInReach() error {
+	if !s.runsAsNobody() || s.program.home == "" || s.command(s.program.path, "--version").Run() == nil {
+		return nil
+	}
+	from, to := s.program.home, s.file("program")
+	s.program.home, s.program.path = to, to+strings.TrimPrefix(s.program.path, from)
+	if _, err := run(exec.Command("cp", "-RP", from, to)); err != nil {
+		return err
+	}
+	return s.handOver()
+}
+
+// copyData fills the data directory from a copy that is initialised once for each spec and version.
+func (s *Server) copyData(tools string) error {
+	pristine := filepath.Join(tools, fmt.Sprintf("data-%s-%s", s.program.version, s.Spec))
+	unlock, err := lock(pristine)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if exists(pristine) {
+		_, err := run(exec.Command("cp", "-R", pristine, s.file("data")))
+		return err
+	}
+	if _, err := run(s.command(products[s.Spec.Kind()].initialise(s)...)); err != nil {
+		return err
+	}
+	partial := pristine + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if _, err := run(exec.Command("cp", "-R", s.file("data"), partial)); err != nil {
+		return err
+	}
+	return os.Rename(partial, pristine)
+}
+
+func (s *Server) choosePort() error {
+	listener, err := net.Listen("tcp", s.Host+":0")
+	if err != nil {
+		return err
+	}
+	s.Port = listener.Addr().(*net.TCPAddr).Port
+	return listener.Close()
+}
+
+func (s *Server) launch() error {
+	product := products[s.Spec.Kind()]
+	cmd := s.command(slices.Concat([]string{"/bin/sh", "-c", guard, "guard", s.dir, product.stopSignal}, product.serve(s), s.Spec.flags())...)
+	lifeline, err := cmd.StdinPipe()
+	if err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	s.stop = func() {
+		_ = lifeline.Close()
+		_ = cmd.Wait()
+	}
+	return nil
+}
+
+// createAccounts waits for the server and logs in over its socket, which needs no password.
+func (s *Server) createAccounts() error {
+	db, err := s.openSocket()
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
+		if err = db.Ping(); err == nil {
+			break
+		}
+		if exists(s.file("stopped")) || time.Now().After(deadline) {
+			return errors.Join(err, errors.New(s.Log()))
+		}
+	}
+	for _, statement := range products[s.Spec.Kind()].accounts(s) {
+		if _, err := db.Exec(statement); err != nil {
+			return fmt.Errorf("making the accounts: %w", err)
+		}
+	}
+	return nil
+}
