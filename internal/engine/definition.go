@@ -47,7 +47,8 @@ type Handlers[M any] interface {
 	Update(ctx context.Context, change *Change[M]) error
 
 	// Delete removes the object, or fails with fault.NotFound if it is absent. change.Desired holds
-	// the key and any valid write-only properties. The engine then reads until the object is gone.
+	// the key and, if they arrived, the valid properties other than secrets. The engine then reads
+	// until the object is gone.
 	Delete(ctx context.Context, change *Change[M]) error
 
 	// List returns a page of keys and the next page's token, or "". Any field of filter may be nil.

@@ -1,0 +1,51 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"hash/fnv"
+	"math/rand/v2"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+)
+
+const (
+	longestBackoff = 30 * time.Second
+	// An operation gives up after this long without progress. Throttling gets longer, because in a
+	// large stack it is a queue, not an outage.
+	faultBudget      = 5 * time.Minute
+	throttlingBudget = 30 * time.Minute
+)
+
+func budgetFor(err error) time.Duration {
+	if fault.Is(err, fault.Throttling) {
+		return throttlingBudget
+	}
+	return faultBudget
+}
+
+// backoff returns the wait after a run of passing faults: about first, doubled for each earlier
+// one, and no less than the vendor asked for. The jitter is drawn from the token, so that a stack's
+// resources spread out and a test's run repeats.
+func backoff(token string, first time.Duration, earlier int, err error) time.Duration {
+	seed := fnv.New64a()
+	_, _ = fmt.Fprint(seed, token, earlier)
+	jitter := (1 + rand.New(rand.NewPCG(seed.Sum64(), 0)).Float64()) / 2 //nolint:gosec // not for secrecy
+	jittered := func(d time.Duration) time.Duration { return time.Duration(jitter * float64(d)) }
+	return max(jittered(doubled(first, earlier)), fault.RetryAfter(err)+jittered(first))
+}
+
+func doubled(first time.Duration, times int) time.Duration {
+	return min(first<<min(times, 16), longestBackoff)
+}
+
+// Sleep waits, and returns the error of ctx if that ends first.
+func Sleep(ctx context.Context, delay time.Duration) error {
+	select {
+	case <-time.After(delay):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// CheckConfig decodes the type's section of a configuration document and ignores the others.
+func (t *Type) CheckConfig(document map[string]any) (section any, problems schema.Problems) {
+	service := t.Service()
+	if document[service] == nil {
+		problems.Missing(service, "this section of the configuration is missing. For a registry type, set it with "+
+			"`outboard configure` or `aws cloudformation set-type-configuration`; for a custom resource, in the "+
+			"function's OUTBOARD_CONFIG variable; on this machine, in the --config file")
+		return nil, problems
+	}
+	decoded, problems := t.Schema().Config.Decode(map[string]any{service: document[service]})
+	return decoded[service], problems
+}
+
+// withVendor opens the type's handlers for the length of use.
+func (t *Type) withVendor(env Env, config json.RawMessage, use func(vendor) error) error {
+	document, err := schema.Object(config)
+	if err != nil {
+		return fault.New(fault.InvalidTypeConfiguration, "the configuration is not a JSON object: %w", err)
+	}
+	hide(env, t.Schema().Config, document)
+	section, problems := t.CheckConfig(document)
+	problems = append(problems, unresolved(map[string]any{t.Service(): section})...)
+	if err := problems.Err(fault.InvalidTypeConfiguration); err != nil {
+		return err
+	}
+
+	v, err := t.open(env, section)
+	if _, coded := errors.AsType[*fault.Error](err); coded {
+		return err
+	} else if err != nil {
+		return fault.New(fault.InvalidTypeConfiguration, "%w", err)
+	}
+	defer func() {
+		if err := v.close(); err != nil {
+			env.Log.Warn("closing the vendor's client failed", "error", err)
+		}
+	}()
+	return use(v)
+}
+
+func hide(env Env, root *schema.Node, object map[string]any) {
+	env.Secrets.Add(slices.Collect(maps.Values(root.Secrets(object)))...)
+}
+
+// unresolved finds dynamic references that nobody resolved, lest their text become a password.
+func unresolved(object map[string]any) (problems schema.Problems) {
+	texts := schema.Strings(object)
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		if _, rest, found := strings.Cut(texts[path], "{{resolve:"); found && strings.Contains(rest, "}}") {
+			problems.Add(path, "holds a dynamic reference that was not resolved; check its spelling, and use "+
+				"secretsmanager or ssm (CloudFormation resolves ssm-secure only for some of its own types)")
+		}
+	}
+	return problems
+}

@@ -1,0 +1,135 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// work is the part of a call that needs the vendor.
+type work func(ctx context.Context, v vendor) error
+
+// prepare checks the request, as far as its action uses it, and returns the work to do.
+func (c *call) prepare() (work, error) {
+	given, err := schema.Object(c.request.Properties)
+	if err != nil {
+		return nil, fault.New(fault.InvalidRequest, "the properties cannot be read: %w", err)
+	}
+	previous, err := schema.Object(c.request.Previous)
+	if err != nil {
+		return nil, fault.New(fault.InvalidRequest, "the previous properties cannot be read: %w", err)
+	}
+	hide(c.env, c.Schema().Root, given)
+	hide(c.env, c.Schema().Root, previous)
+	c.step = step{stamp: stampOf(c.request.Token), progress: c.state.Progress}
+
+	switch c.request.Action {
+	case Create:
+		return c.create, c.prepareCreate(given)
+	case Read:
+		return c.read, c.prepareKey(IDOf(given))
+	case Update:
+		return c.update, c.prepareUpdate(given, previous)
+	case Delete:
+		return c.delete, c.prepareDelete(given)
+	case List:
+		return c.list, c.prepareList(given)
+	default:
+		return nil, fault.New(fault.InvalidRequest, "%q is not an action; use CREATE, READ, UPDATE, DELETE or LIST", c.request.Action)
+	}
+}
+
+func (c *call) prepareCreate(given properties) error {
+	if c.resumed() {
+		given = schema.Without(given, IDProperty)
+	}
+	if err := c.declare(given); err != nil {
+		return err
+	}
+	c.step.desired = c.Schema().WithDefaults(c.declared, nil)
+	if c.state.ID == "" {
+		return nil
+	}
+	key, err := c.parseID(c.state.ID)
+	maps.Copy(c.step.desired, key)
+	return err
+}
+
+func (c *call) prepareUpdate(given, previous properties) error {
+	if err := c.prepareKey(cmp.Or(IDOf(given), IDOf(previous))); err != nil {
+		return err
+	}
+	s, key := c.Schema(), c.step.desired
+	// Cloud Control sends Read's output with a patch, so read-only values are no mistake here.
+	if err := c.declare(schema.Without(given, s.ReadOnly...)); err != nil {
+		return err
+	}
+	// What is wrong with the previous properties must not block the rollback away from them.
+	c.step.previous = c.sound(schema.Without(previous, s.ReadOnly...))
+	c.step.desired = s.WithDefaults(c.declared, c.step.previous)
+
+	var problems schema.Problems
+	for _, name := range s.CreateOnly {
+		now, was := c.step.desired[name], c.step.previous[name]
+		inKey := slices.Contains(c.key, name)
+		if inKey {
+			was = key[name]
+		}
+		if now != nil && (was != nil || inKey) && !s.Root.Child(name).Equal(now, was) {
+			problems.Add(name, "cannot change in place; it takes a new resource")
+		}
+	}
+	maps.Copy(c.step.desired, key)
+	return problems.Err(fault.NotUpdatable)
+}
+
+// prepareDelete refuses nothing but the Id, so that an invalid Create can be rolled back.
+func (c *call) prepareDelete(given properties) error {
+	if err := c.prepareKey(IDOf(given)); err != nil {
+		return err
+	}
+	s := c.Schema()
+	c.declared = schema.Without(c.sound(given), slices.Concat(c.key, s.ReadOnly)...)
+	maps.DeleteFunc(c.declared, func(name string, _ any) bool { return s.Root.Child(name).Secret() })
+	maps.Copy(c.step.desired, c.declared)
+	return nil
+}
+
+func (c *call) prepareList(given properties) error {
+	filter, problems := c.Schema().Root.Decode(given)
+	c.step.desired = filter
+	return slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Missing }).Err(fault.InvalidRequest)
+}
+
+// prepareKey aims the call at the object that the Id names. No other property has a say in that.
+func (c *call) prepareKey(id string) error {
+	id = cmp.Or(c.state.ID, id)
+	if id == "" {
+		return fault.New(fault.NotFound, "the request has no Id; this type's look like %s", c.IDForm())
+	}
+	key, err := c.parseID(id)
+	if err != nil {
+		return err
+	}
+	c.state.ID, c.step.desired = id, key
+	return nil
+}
+
+func (c *call) declare(given properties) error {
+	declared, problems := c.Check(given)
+	c.declared = declared
+	return append(unresolved(given), problems...).Err(fault.InvalidRequest)
+}
+
+// sound decodes the properties that have no problem.
+func (c *call) sound(given properties) properties {
+	decoded, problems := c.Schema().Root.Decode(given)
+	for _, problem := range problems {
+		delete(decoded, problem.Property())
+	}
+	return decoded
+}

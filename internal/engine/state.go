@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// stateVersion is part of every callback context. An operation can outlast the release that began
+// it, so a new format needs a new version, and loadState must go on reading this one.
+const stateVersion = 1
+
+// state is the callback context: what one call of an operation tells the next.
+type state struct {
+	Version int   `json:"v"`
+	Started int64 `json:"started"` // Unix time; CloudFormation does not tell a handler
+	// Claimed records that Create saw the object absent, or bearing its own stamp.
+	Claimed bool `json:"claimed,omitempty"`
+	// ID is set only once it is safe to show.
+	ID       string          `json:"id,omitempty"`
+	Progress json.RawMessage `json:"progress,omitempty"`
+	// Faults counts the passing faults since the last progress; the first came at FaultsSince.
+	Faults      int   `json:"faults,omitempty"`
+	FaultsSince int64 `json:"faultsSince,omitempty"`
+	// Rechecks counts the read-backs that did not yet show the result.
+	Rechecks int `json:"rechecks,omitempty"`
+}
+
+func loadState(callbackContext map[string]any) (state, error) {
+	if len(callbackContext) == 0 {
+		return state{Version: stateVersion, Started: time.Now().Unix()}, nil
+	}
+	var s state
+	if err := schema.Convert(callbackContext, &s); err != nil || s.Version != stateVersion {
+		return state{}, fault.New(fault.InternalFailure,
+			"the callback context is damaged or comes from a later release; make that release the default again and retry")
+	}
+	// Progress has been through other programs' JSON. One spelling lets a change in it be noticed.
+	s.Progress = canonical(s.Progress)
+	return s, nil
+}
+
+func (s state) callbackContext() map[string]any {
+	context := map[string]any{}
+	return must(context, schema.Convert(s, &context))
+}
+
+func canonical(text json.RawMessage) json.RawMessage {
+	if text == nil {
+		return nil
+	}
+	var value any
+	return json.RawMessage(schema.Text(must(&value, schema.Convert(text, &value))))
+}

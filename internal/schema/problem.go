@@ -1,0 +1,72 @@
+package schema
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+)
+
+// Problem is one thing wrong with a value.
+type Problem struct {
+	// Path looks like "PullRequests.Checks" or "ProjectTags[0].Key".
+	Path string
+	// Message names the fix and reads on from the path, after a colon.
+	Message string
+	// Missing marks a problem that comes from something being absent, and so may be no problem in a
+	// model that is only partly known.
+	Missing bool
+}
+
+// Property returns the top-level property that the problem is in.
+func (p Problem) Property() string { return topOf(p.Path) }
+
+func (p Problem) String() string {
+	if p.Path == "" {
+		return p.Message
+	}
+	return p.Path + ": " + p.Message
+}
+
+// Problems collects everything wrong with a value, so that one run reports it all.
+type Problems []Problem
+
+// Add reports a value that is wrong.
+func (p *Problems) Add(path, format string, args ...any) {
+	*p = append(*p, Problem{Path: path, Message: fmt.Sprintf(format, args...)})
+}
+
+// Missing reports a value that is needed and absent.
+func (p *Problems) Missing(path, format string, args ...any) {
+	*p = append(*p, Problem{Path: path, Message: fmt.Sprintf(format, args...), Missing: true})
+}
+
+// Err returns the problems as one error with the given code, or nil if there are none.
+func (p Problems) Err(code fault.Code) error {
+	if len(p) == 0 {
+		return nil
+	}
+	lines := make([]string, len(p))
+	for i, problem := range p {
+		lines[i] = problem.String()
+	}
+	return fault.New(code, "%s", strings.Join(lines, " | "))
+}
+
+// Join extends a path by an object's key.
+func Join(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+// Index extends a path by a list's index.
+func Index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
+
+func topOf(path string) string {
+	if end := strings.IndexAny(path, ".["); end >= 0 {
+		return path[:end]
+	}
+	return path
+}

@@ -1,0 +1,122 @@
+// Package schema reads a resource type's schema and does everything that it directs: decoding
+// properties without loss, comparing models and finding secrets.
+//
+// Values are as encoding/json has them, but with every number a json.Number.
+package schema
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// defaultTimeout is what CloudFormation allows an operation whose handler names no limit.
+const defaultTimeout = 120 * time.Minute
+
+// Schema is a parsed schema.json.
+type Schema struct {
+	TypeName    string
+	Description string
+	// Root describes the properties, and Config the whole configuration document.
+	Root, Config *Node
+	// These hold top-level property names; a nested property shares its parent's class.
+	ReadOnly, CreateOnly, WriteOnly []string
+
+	timeouts map[string]time.Duration
+}
+
+// Parse reads a resource type schema.
+func Parse(text []byte) (*Schema, error) {
+	var file struct {
+		TypeName, Description string
+		Properties            map[string]*Node
+		Required              []string
+		Definitions           map[string]*Node
+		TypeConfiguration     *Node
+		ReadOnlyProperties    []string
+		CreateOnlyProperties  []string
+		WriteOnlyProperties   []string
+		Handlers              map[string]struct{ TimeoutInMinutes int }
+	}
+	if err := unmarshal(text, &file); err != nil {
+		return nil, fmt.Errorf("reading a schema: %w", err)
+	}
+	s := &Schema{
+		TypeName:    file.TypeName,
+		Description: file.Description,
+		Root:        &Node{Types: types{"object"}, Properties: file.Properties, Required: file.Required},
+		Config:      file.TypeConfiguration,
+		timeouts:    map[string]time.Duration{},
+	}
+	if s.Config == nil {
+		s.Config = new(Node)
+	}
+	s.Config.Types = types{"object"}
+	for _, root := range []*Node{s.Root, s.Config} {
+		if err := root.link("", file.Definitions, 0); err != nil {
+			return nil, fmt.Errorf("schema of %s: %w", s.TypeName, err)
+		}
+	}
+	for names, pointers := range map[*[]string][]string{
+		&s.ReadOnly: file.ReadOnlyProperties, &s.CreateOnly: file.CreateOnlyProperties, &s.WriteOnly: file.WriteOnlyProperties,
+	} {
+		for _, pointer := range pointers {
+			name := strings.TrimPrefix(pointer, "/properties/")
+			if s.Root.Properties[name] == nil {
+				return nil, fmt.Errorf("schema of %s: %s is not a top-level property", s.TypeName, pointer)
+			}
+			*names = append(*names, name)
+		}
+	}
+	for action, handler := range file.Handlers {
+		s.timeouts[action] = time.Duration(handler.TimeoutInMinutes) * time.Minute
+	}
+	return s, nil
+}
+
+// Timeout returns how long a whole operation may take.
+func (s *Schema) Timeout(action string) time.Duration {
+	if timeout := s.timeouts[strings.ToLower(action)]; timeout > 0 {
+		return timeout
+	}
+	return defaultTimeout
+}
+
+// Updatable lists the top-level properties that Update can change and Read can see.
+func (s *Schema) Updatable() []string {
+	fixed := slices.Concat(s.ReadOnly, s.CreateOnly, s.WriteOnly)
+	return slices.DeleteFunc(s.Root.Names(), func(name string) bool { return slices.Contains(fixed, name) })
+}
+
+// types is JSON Schema's "type": one name or several.
+type types []string
+
+func (t *types) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		*t = types{strings.Trim(string(text), `"`)}
+		return nil
+	}
+	return json.Unmarshal(text, (*[]string)(t))
+}
+
+// TypeName returns a schema's typeName, or "". It reads no further than it must, so that finding
+// one type among many stays cheap.
+func TypeName(text []byte) string {
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	if _, err := decoder.Token(); err != nil {
+		return ""
+	}
+	for {
+		var value any
+		key, err := decoder.Token()
+		if err != nil || decoder.Decode(&value) != nil {
+			return ""
+		}
+		if name, ok := value.(string); ok && key == "typeName" {
+			return name
+		}
+	}
+}

@@ -1,0 +1,11 @@
+// Package resource lists Outboard's resource types. Each lives in a folder of its own below this one.
+package resource
+
+import (
+	"github.com/outboard-cfn/outboard/internal/engine"
+)
+
+// Catalog holds every type that bootstrap and outboard serve.
+var Catalog = engine.Catalog{
+	// One line a type, in order.
+}
