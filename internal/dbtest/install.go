@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/gofrs/flock"
+
+	"github.com/outboard-cfn/outboard/internal/project"
 )
 
 // program is a server's executable of a known version.
@@ -40,23 +42,30 @@ func obtain(spec Spec, tools string) (program, error) {
 	if found, ok := find(spec, "", append(filepath.SplitList(os.Getenv("PATH")), binFolders("/", spec)...)); ok {
 		return found, nil
 	}
-	home := filepath.Join(tools, spec.release())
-	finished := filepath.Join(home, ".finished")
+	return install(spec, tools, filepath.Join(tools, spec.release()))
+}
+
+// install puts a program in home, unless it is there already. Downloads are kept under tools.
+func install(spec Spec, tools, home string) (program, error) {
 	unlock, err := lock(filepath.Join(tools, "install"))
 	if err != nil {
 		return program{}, err
 	}
 	defer unlock()
+	finished := filepath.Join(home, ".finished")
 	if found, ok := find(spec, home, binFolders(home, spec)); ok && exists(finished) {
 		return found, nil
 	}
 
 	var failures []error
-	for _, install := range []func(Spec, string) error{installFromCondaForge, installFromDebian} {
+	for _, from := range []func() error{
+		func() error { return installFromCondaForge(spec, home, filepath.Join(tools, "mamba")) },
+		func() error { return installFromDebian(spec, home) },
+	} {
 		if err := os.RemoveAll(home); err != nil {
 			return program{}, err
 		}
-		err := install(spec, home)
+		err := from()
 		if found, ok := find(spec, home, binFolders(home, spec)); ok && err == nil {
 			return found, os.WriteFile(finished, nil, 0o600)
 		}
@@ -93,7 +102,7 @@ func find(spec Spec, home string, folders []string) (program, bool) {
 	return program{}, false
 }
 
-func installFromCondaForge(spec Spec, home string) error {
+func installFromCondaForge(spec Spec, home, cache string) error {
 	name := strings.ReplaceAll(products[spec.Kind()].conda, "VERSION", spec.version())
 	if name == "" {
 		return fmt.Errorf("conda-forge has no %s server", spec.Kind())
@@ -101,8 +110,7 @@ func installFromCondaForge(spec Spec, home string) error {
 	for _, manager := range []string{"micromamba", "mamba", "conda"} {
 		if _, err := exec.LookPath(manager); err == nil {
 			cmd := exec.Command(manager, "create", "--yes", "--quiet", "--prefix", home, "--override-channels", "--channel", "conda-forge", name)
-			root := filepath.Join(filepath.Dir(home), "mamba")
-			cmd.Env = append(os.Environ(), "MAMBA_ROOT_PREFIX="+root, "CONDA_PKGS_DIRS="+filepath.Join(root, "pkgs"))
+			cmd.Env = append(os.Environ(), "MAMBA_ROOT_PREFIX="+cache, "CONDA_PKGS_DIRS="+filepath.Join(cache, "pkgs"))
 			_, err := run(cmd)
 			return err
 		}
@@ -110,8 +118,8 @@ func installFromCondaForge(spec Spec, home string) error {
 	return errors.New("none of micromamba, mamba and conda is on PATH")
 }
 
-// installFromDebian unpacks packages and whatever they need that the machine lacks. It keeps package
-// lists of its own, since the machine's may be empty or stale and only root could refresh them.
+// installFromDebian unpacks packages, and what the first needs that the machine lacks. It keeps
+// package lists of its own, since the machine's may be empty or stale and only root could refresh them.
 func installFromDebian(spec Spec, home string) error {
 	work := filepath.Join(home, "apt")
 	if err := os.MkdirAll(filepath.Join(work, "lists", "partial"), 0o755); err != nil {
@@ -131,7 +139,7 @@ func installFromDebian(spec Spec, home string) error {
 		return err
 	}
 	names := strings.Fields(strings.ReplaceAll(products[spec.Kind()].debian, "VERSION", spec.version()))
-	plan, err := apt(append([]string{"install", "--simulate", "--no-install-recommends"}, names...)...)
+	plan, err := apt("install", "--simulate", "--no-install-recommends", names[0])
 	if err != nil {
 		return err
 	}
@@ -154,20 +162,15 @@ func installFromDebian(spec Spec, home string) error {
 
 // toolsFolder returns .tools/db in the checkout that holds the working directory.
 func toolsFolder() (string, error) {
-	dir, err := os.Getwd()
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
+	checkout, err := project.Find(".")
 	if err != nil {
 		return "", err
 	}
-	for !exists(filepath.Join(dir, "go.mod")) {
-		if dir == filepath.Dir(dir) {
-			return "", errors.New("run this inside the Outboard checkout")
-		}
-		dir = filepath.Dir(dir)
+	root, err := filepath.EvalSymlinks(checkout.Path())
+	if err != nil {
+		return "", err
 	}
-	tools := filepath.Join(dir, ".tools", "db")
+	tools := filepath.Join(root, ".tools", "db")
 	return tools, os.MkdirAll(tools, 0o755)
 }
 

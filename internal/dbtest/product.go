@@ -44,13 +44,14 @@ var products = map[Kind]product{
 	},
 	MariaDB: {
 		program: "mariadbd", banner: `Ver ([\d.]+)-MariaDB`,
-		debian: "mariadb-server-core mariadb-client-core",
+		debian: "mariadb-server-core mariadb-client-core mariadb-server",
 		initialise: func(s *Server) []string {
 			return slices.Concat([]string{filepath.Join(s.program.prefix(), "bin", "mariadb-install-db")}, mysqlFlags(s),
 				[]string{smallLog, "--auth-root-authentication-method=normal", "--skip-test-db"})
 		},
 		serve: func(s *Server) []string {
-			return slices.Concat([]string{s.program.path}, mysqlFlags(s), mysqlListenFlags(s), []string{smallLog, "--debug-no-sync"})
+			return slices.Concat([]string{s.program.path}, mysqlFlags(s), mysqlListenFlags(s),
+				[]string{smallLog, "--debug-no-sync", "--plugin-dir=" + filepath.Join(s.program.prefix(), "lib/mysql/plugin")})
 		},
 		stopSignal: "KILL",
 		accounts: func(s *Server) []string {

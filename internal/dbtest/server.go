@@ -30,8 +30,9 @@ type Server struct {
 	Admin, Superuser Account
 
 	program program
-	dir     string
-	stop    func()
+	// tools is kept between runs, and dir goes with the server.
+	tools, dir string
+	stop       func()
 }
 
 // Account is a way to log in.

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net"
 	"os"
 	"os/exec"
@@ -43,14 +44,14 @@ func Start(spec Spec) (*Server, error) {
 	// Another process may take the chosen port before the server does.
 	for tries := 1; ; tries++ {
 		s := &Server{
-			Spec: spec, Host: "127.0.0.1", program: program,
+			Spec: spec, Host: "127.0.0.1", program: program, tools: tools,
 			Admin:     Account{"admin", rand.Text()},
 			Superuser: Account{"superuser", rand.Text()},
 		}
 		if spec.Kind() == PostgreSQL {
 			s.Superuser.Name = "postgres"
 		}
-		if err = s.start(tools); err == nil {
+		if err = s.start(); err == nil {
 			return s, nil
 		}
 		s.Stop()
@@ -69,15 +70,12 @@ func (s *Server) Stop() {
 	_ = os.RemoveAll(s.dir)
 }
 
-func (s *Server) start(tools string) (err error) {
+func (s *Server) start() (err error) {
 	// Not TMPDIR: a socket's path must be short, and nobody must be able to reach it.
 	if s.dir, err = os.MkdirTemp("/tmp", "outboard-db-"); err != nil {
 		return err
 	}
-	for _, step := range []func() error{
-		s.handOver, s.bringProgramInReach, func() error { return s.copyData(tools) },
-		s.writeCertificate, s.handOver, s.choosePort, s.launch,
-	} {
+	for _, step := range []func() error{s.bringProgramInReach, s.handOver, s.copyData, s.writeCertificate, s.handOver, s.choosePort, s.launch} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -99,31 +97,35 @@ func (s *Server) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// handOver gives the server's folder to the user who runs the server.
+// handOver gives the server's folder to the user who runs the server. A program in it stays root's.
 func (s *Server) handOver() error {
 	if !s.runsAsNobody() {
 		return nil
 	}
-	_, err := run(exec.Command("chown", "-RP", fmt.Sprint(nobody), s.dir))
+	return filepath.WalkDir(s.dir, func(path string, _ fs.DirEntry, err error) error {
+		if path == s.file("program") {
+			return fs.SkipDir
+		}
+		return errors.Join(err, os.Lchown(path, nobody, nobody))
+	})
+}
+
+// bringProgramInReach installs again what lies where only root may enter. A copy would not do, since
+// conda writes the place of installation into the executables.
+func (s *Server) bringProgramInReach() (err error) {
+	if !s.runsAsNobody() || s.command(s.program.path, "--version").Run() == nil {
+		return nil
+	}
+	if s.program, err = install(s.Spec, s.tools, s.file("program")); err != nil {
+		return err
+	}
+	_, err = run(exec.Command("chmod", "-R", "a+rX", s.program.home))
 	return err
 }
 
-// bringProgramInReach copies an installation that lies where only root may enter.
-func (s *Server) bringProgramInReach() error {
-	if !s.runsAsNobody() || s.program.home == "" || s.command(s.program.path, "--version").Run() == nil {
-		return nil
-	}
-	from, to := s.program.home, s.file("program")
-	s.program.home, s.program.path = to, to+strings.TrimPrefix(s.program.path, from)
-	if _, err := run(exec.Command("cp", "-RP", from, to)); err != nil {
-		return err
-	}
-	return s.handOver()
-}
-
 // copyData fills the data directory from a copy that is initialised once for each spec and version.
-func (s *Server) copyData(tools string) error {
-	pristine := filepath.Join(tools, fmt.Sprintf("data-%s-%s", s.program.version, s.Spec))
+func (s *Server) copyData() error {
+	pristine := filepath.Join(s.tools, fmt.Sprintf("data-%s-%s", s.program.version, s.Spec))
 	unlock, err := lock(pristine)
 	if err != nil {
 		return err
