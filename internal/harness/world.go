@@ -1,0 +1,163 @@
+package harness
+
+import (
+	"encoding/json"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// world is one scenario's running vendor, and a stack's way to the type in front of it.
+type world struct {
+	*testing.T
+	Subject
+	vendor Vendor
+	config json.RawMessage
+	// env reaches the vendor from this process.
+	env engine.Env
+	// client calls the type in this process. A suite may put another in its place.
+	client registry.Client
+}
+
+// inVirtualTime runs a scenario in which waiting is free and simulators are in memory.
+func (s Subject) inVirtualTime(t *testing.T, scenario func(*world)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		network := new(Network)
+		scenario(s.start(t, network.Serve, engine.Env{Transport: network}))
+	})
+}
+
+// onLoopback starts a vendor that other processes can reach.
+func (s Subject) onLoopback(t *testing.T) *world {
+	t.Helper()
+	return s.start(t, func(simulator http.Handler) string {
+		server := httptest.NewServer(simulator)
+		t.Cleanup(server.Close)
+		return server.URL
+	}, engine.Env{})
+}
+
+func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
+	t.Helper()
+	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, serve: serve})}
+	w.config = json.RawMessage(schema.Text(w.vendor.Config))
+	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
+	return w
+}
+
+// operate runs an operation through the registry protocol, holding each event to the contract.
+func (w *world) operate(op *registry.Operation) engine.Event {
+	w.Helper()
+	op.TypeName = w.Type.Name()
+	secrets := w.secrets(op.Properties, op.Previous)
+	event, err := w.client.Run(w.Context(), op, func(event engine.Event) error {
+		for _, breach := range w.breaches(op.Action, event, secrets) {
+			w.Errorf("%s: %s, in %s", op.Action, breach, registry.Encode(event))
+		}
+		return nil
+	})
+	if err != nil {
+		w.Fatalf("%s: %v", op.Action, err)
+	}
+	return event
+}
+
+// secrets lists those of the configuration and of the given models.
+func (w *world) secrets(models ...Model) []string {
+	config, _ := schema.Object(w.config) // it was just encoded
+	var secrets []string
+	for _, secret := range w.Type.Schema().Config.Secrets(config) {
+		secrets = append(secrets, secret)
+	}
+	for _, model := range models {
+		for _, secret := range w.Type.Schema().Root.Secrets(model) {
+			secrets = append(secrets, secret)
+		}
+	}
+	return slices.DeleteFunc(secrets, func(secret string) bool { return len(secret) < 8 }) // could be any word
+}
+
+// read asks for an object by its Id alone.
+func (w *world) read(id string) (Model, error) {
+	w.Helper()
+	event := w.operate(&registry.Operation{Action: engine.Read, Properties: Model{engine.IDProperty: id}})
+	return engine.ModelOf(event), engine.ErrorOf(event)
+}
+
+// list returns the Ids on all pages, for the parent that model's key names.
+func (w *world) list(model Model) []string {
+	w.Helper()
+	filter := Model{}
+	if parent := w.Type.Key()[0]; model[parent] != nil {
+		filter[parent] = model[parent]
+	}
+	var ids []string
+	for token := ""; ; {
+		event := w.operate(&registry.Operation{Action: engine.List, Properties: filter, NextToken: token})
+		if err := engine.ErrorOf(event); err != nil {
+			w.Fatalf("list: %v", err)
+		}
+		for _, listed := range event.ResourceModels {
+			ids = append(ids, engine.IDOf(listed))
+		}
+		if token = event.NextToken; token == "" {
+			return ids
+		}
+	}
+}
+
+// decode returns a valid model with the schema's types.
+func (w *world) decode(model Model) Model {
+	w.Helper()
+	decoded, problems := w.Type.Schema().Root.Decode(model)
+	if err := problems.Err(fault.InvalidRequest); err != nil {
+		w.Fatalf("%s is not a valid model: %v", schema.Text(model), err)
+	}
+	return decoded
+}
+
+// expectLive fails unless the object has what an operation from previous to desired promises.
+func (w *world) expectLive(when, id string, previous, desired Model) Model {
+	w.Helper()
+	live, err := w.read(id)
+	if err != nil {
+		w.Fatalf("%s: read: %v", when, err)
+	}
+	s := w.Type.Schema()
+	for _, d := range s.Diff(s.WithDefaults(w.decode(desired), previous), live) {
+		w.Errorf("%s: %s is %s, want %s", when, d.Path, schema.Text(d.Got), schema.Text(d.Want))
+	}
+	return live
+}
+
+func (w *world) inventory() []string { return slices.Sorted(slices.Values(w.vendor.Inventory())) }
+
+func (w *world) expectInventory(when string, want []string) {
+	w.Helper()
+	if diff := cmp.Diff(want, w.inventory()); diff != "" {
+		w.Errorf("%s: the vendor holds something else (-want +got):\n%s", when, diff)
+	}
+}
+
+// vendorChoosesID reports whether two Creates of one model make two objects.
+func (s Subject) vendorChoosesID() bool {
+	return slices.ContainsFunc(s.Type.Key(), func(name string) bool { return slices.Contains(s.Type.Schema().ReadOnly, name) })
+}
+
+func leaks(text string, secrets []string) bool {
+	return slices.ContainsFunc(secrets, func(secret string) bool {
+		quoted := schema.Text(secret)
+		return strings.Contains(text, secret) || strings.Contains(text, quoted[1:len(quoted)-1])
+	})
+}
