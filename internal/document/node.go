@@ -4,6 +4,7 @@ package document
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -135,4 +136,10 @@ func (errs Errors) Err() error {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
 	return Errors(slices.CompactFunc(sorted, func(a, b *Error) bool { return *a == *b }))
+}
+
+// ErrorsOf returns the faults in an error of this package, or of one built on it.
+func ErrorsOf(err error) Errors {
+	errs, _ := errors.AsType[Errors](err)
+	return errs
 }

@@ -1,0 +1,176 @@
+package check
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/document"
+	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/template"
+)
+
+// inspection checks one set of a resource's properties.
+type inspection struct {
+	resource *template.Resource
+	// values holds every part of the properties by path.
+	values   map[string]template.Value
+	secrets  redact.Secrets
+	findings []Finding
+}
+
+func inspect(r *template.Resource, properties template.Value) []Finding {
+	in := &inspection{resource: r, values: map[string]template.Value{}}
+	object, ok := in.visit(r.Type.Schema().Root, "", properties).(map[string]any)
+	if !ok {
+		return in.findings
+	}
+	_, problems := r.Type.Check(object)
+	for _, problem := range problems {
+		rule := RuleProperty
+		if v := in.values[problem.Path]; v.Kind == template.Map && len(v.Fields) == 0 && problem.Path != "" {
+			rule = RuleEmptyObject
+		}
+		in.add(Error, rule, problem.Path, "%s", in.secrets.Hide(problem.Message))
+	}
+	if len(object) == 0 && len(problems) > 0 {
+		in.add(Error, RuleEmptyObject, "", "has no properties; a generator such as the CDK may have dropped them")
+	}
+	return in.findings
+}
+
+// add reports at the line of path or, where that is absent, of the nearest thing around it.
+func (in *inspection) add(severity Severity, rule Rule, path, format string, args ...any) {
+	present := path
+	for in.values[present].Line == 0 && present != "" {
+		present = present[:max(strings.LastIndexAny(present, ".["), 0)]
+	}
+	in.findings = append(in.findings, Finding{
+		File: in.resource.File, Line: in.values[present].Line, Resource: in.resource.Name, Path: path,
+		Severity: severity, Rule: rule, Message: fmt.Sprintf(format, args...),
+	})
+}
+
+// visit applies the rules that need to know how a value was written, and returns it as the type's own
+// check takes it. The node is nil below a key that the schema lacks.
+func (in *inspection) visit(node *schema.Node, path string, v template.Value) any {
+	in.values[path] = v
+	switch v.Kind {
+	case template.Map:
+		object := make(map[string]any, len(v.Fields))
+		for _, field := range v.Fields {
+			object[field.Key] = in.visit(node.Child(field.Key), schema.Join(path, field.Key), field.Value)
+		}
+		return object
+	case template.List:
+		if node != nil {
+			node = node.Items
+		}
+		items := make([]any, len(v.Items))
+		for i, item := range v.Items {
+			items[i] = in.visit(node, schema.Index(path, i), item)
+		}
+		return items
+	}
+	if node == nil {
+		return schema.Unknown
+	}
+	hidden := v.Secret || node.Secret()
+	if v.Secret {
+		in.secrets.Add(v.Text)
+	}
+	// Each of these reports a value that is not what its author meant, so more about it would be noise.
+	if in.respelt(node, path, v, hidden) || in.idForName(path, v) || v.Kind == template.Unknown {
+		return schema.Unknown
+	}
+	if dynref.Contains(v.Text) {
+		in.dynamicReferences(node, path, v, hidden)
+		return schema.Unknown
+	}
+	if node.Secret() && v.Literal && v.Text != "" {
+		in.add(Warning, RuleLiteralSecret, path, "is a secret that anyone who can read the template can read; "+
+			"keep it in Secrets Manager and write {{resolve:secretsmanager:NAME:SecretString:KEY}}")
+	}
+	return v.Text
+}
+
+// respelt reports an unquoted value that CloudFormation would change in a way that matters.
+func (in *inspection) respelt(node *schema.Node, path string, v template.Value, hidden bool) bool {
+	written := v.Respelt
+	if written == nil || harmless(node, written) {
+		return false
+	}
+	place := ""
+	if written.Line != v.Line {
+		place = fmt.Sprintf(" on line %d", written.Line)
+	}
+	switch {
+	case hidden:
+		in.add(Error, RuleUnquoted, path, "CloudFormation reads the unquoted value%s as %s and changes it; put it in quotes", place, written.Kind)
+	case node.Type() == "string":
+		in.add(Error, RuleUnquoted, path, "CloudFormation reads the unquoted %s%s as %s and sends %s; write %q",
+			written.Text, place, written.Kind, written.Sent(), written.Text)
+	default:
+		in.add(Error, RuleUnquoted, path, "CloudFormation reads %s%s as %s; write a plain decimal number with no leading zero",
+			written.Text, place, written.Sent())
+	}
+	return true
+}
+
+// harmless reports whether the new spelling means the same, as True does for a boolean. Where the
+// kind is wrong altogether, the type's own check says so.
+func harmless(node *schema.Node, written *document.Node) bool {
+	switch node.Type() {
+	case "string":
+		return false
+	case "integer", "number":
+		meant, err := strconv.ParseFloat(strings.ReplaceAll(written.Text, "_", ""), 64)
+		sent, _ := strconv.ParseFloat(written.Sent(), 64)
+		return written.Kind == document.Bool || err == nil && meant == sent
+	default:
+		return true
+	}
+}
+
+// idForName reports the Ref of an Outboard resource. That is its Id, which no property takes.
+func (in *inspection) idForName(path string, v template.Value) bool {
+	source := v.IDOf
+	if source == nil || source.Type.Service() != in.resource.Type.Service() {
+		return false
+	}
+	// Only a name fits where the value is compared or looked up; free text may well mention an Id.
+	s := source.Type.Schema()
+	names := slices.DeleteFunc(slices.Clone(s.ReadOnly), func(name string) bool { return name == "Id" })
+	i := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, "Name") })
+	if i < 0 {
+		return false
+	}
+	in.add(Error, RuleIDForName, path, "gets the Id of %s (%s), not its name; write !GetAtt %s.%s",
+		source.Name, source.Type.IDForm(), source.Name, names[i])
+	return true
+}
+
+func (in *inspection) dynamicReferences(node *schema.Node, path string, v template.Value, hidden bool) {
+	references, err := dynref.Find(v.Text)
+	if err != nil && hidden {
+		in.add(Error, RuleReference, path, "holds a malformed dynamic reference; write {{resolve:secretsmanager:NAME:SecretString:KEY}}")
+	} else if err != nil {
+		in.add(Error, RuleReference, path, "%v", err)
+	}
+	property := schema.Problem{Path: path}.Property()
+	for _, reference := range references {
+		switch {
+		case reference.Service == dynref.SSMSecure && !in.resource.Custom:
+			in.add(Warning, RuleReference, path, "CloudFormation resolves ssm-secure only for some of AWS's own types; use a secretsmanager reference")
+		case reference.Secret() && !node.Secret() && !slices.Contains(in.resource.Type.Schema().WriteOnly, property):
+			severity := Warning
+			if in.resource.Custom {
+				severity = Error // The function refuses it.
+			}
+			in.add(severity, RuleReference, path, "is not write-only, so a secret would show in identifiers, attributes and drift reports; use a plain value or an ssm reference")
+		}
+	}
+}

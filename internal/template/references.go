@@ -1,0 +1,85 @@
+package template
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/document"
+)
+
+// checkReferences reports every name that is used and not defined, whatever the conditions.
+func (r *reader) checkReferences(outputs []*document.Node) {
+	everywhere := visitor{
+		reference: r.checkReference,
+		branch: func(condition *document.Node) (bool, bool) {
+			r.checkCondition(condition)
+			return true, true
+		},
+	}
+	for _, resource := range r.resources {
+		everywhere.visit(resource.node.Get("Properties"))
+		r.checkCondition(resource.node.Get("Condition"))
+		for _, dependency := range oneOrMany(resource.node.Get("DependsOn")) {
+			if name := textOf(dependency); name == "" {
+				r.errorf(dependency, "takes a resource's name as plain text, without Ref")
+			} else if !r.isResource(name) {
+				r.errorf(dependency, "no resource is named %s; %s", name, r.suggestName(name))
+			}
+		}
+	}
+	for _, output := range outputs {
+		everywhere.visit(output.Get("Value"))
+		r.checkCondition(output.Get("Condition"))
+	}
+	for _, condition := range r.conditions {
+		everywhere.visit(condition)
+	}
+}
+
+// isResource also counts resources too faulty to keep, so that one mistake makes one error.
+func (t *Template) isResource(name string) bool {
+	return t.byName[name] != nil || t.root.Get("Resources").Get(name) != nil
+}
+
+func (r *reader) checkReference(at *document.Node, to reference) {
+	isValue := r.parameters[to.name] != nil || slices.Contains(pseudoParameters, to.name)
+	switch resource := r.byName[to.name]; {
+	case resource != nil && resource.Type != nil && to.attribute != "":
+		if attributes := resource.Type.Schema().ReadOnly; !slices.Contains(attributes, to.attribute) {
+			r.errorf(at, "%s has no attribute %s; %s", to.name, to.attribute,
+				suggest(to.attribute, attributes, "Fn::GetAtt can get "+strings.Join(attributes, ", ")))
+		}
+	case isValue && to.attribute != "":
+		r.errorf(at, "%s is a parameter and has no attribute %s; use Ref", to.name, to.attribute)
+	case isValue || r.isResource(to.name):
+	case r.byName[parseReference(to.name).name] != nil:
+		r.errorf(at, "Ref takes a name alone; use Fn::GetAtt for %s", to.name)
+	default:
+		r.errorf(at, "no resource or parameter is named %s; %s", to.name, r.suggestName(to.name))
+	}
+}
+
+func (r *reader) suggestName(name string) string {
+	const otherwise = "declare it or correct the name"
+	// Each suggestion compares every name, which only a readable number of errors can afford.
+	if len(r.errs) > 100 {
+		return otherwise
+	}
+	names := slices.Concat(keys(r.root.Get("Resources").Members()), keys(r.root.Get("Parameters").Members()), pseudoParameters)
+	return suggest(name, names, otherwise)
+}
+
+func (r *reader) checkCondition(n *document.Node) {
+	if n != nil && r.conditions[textOf(n)] == nil {
+		r.errs = append(r.errs, r.noCondition(n))
+	}
+}
+
+func (t *Template) noCondition(n *document.Node) *document.Error {
+	name := textOf(n)
+	if name == "" {
+		return n.Errorf("takes a condition's name as plain text")
+	}
+	return n.Errorf("no condition is named %s; %s", name, suggest(name, slices.Sorted(maps.Keys(t.conditions)), "declare it under Conditions"))
+}
