@@ -1,5 +1,7 @@
 # Pinned tools, installed under .tools/. A file's name holds its version, so a new pin installs anew.
 
+PYTHON ?= python3
+
 EMULATOR_VERSION      := v0.0.0-20261030222936-bef5c4ba774d
 GOLANGCI_LINT_VERSION := v2.15.0
 

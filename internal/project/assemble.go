@@ -11,7 +11,7 @@ import (
 
 // Assemble replaces dir with the cfn project of a type, to be registered under the given name.
 func (c Checkout) Assemble(dir string, source Type, name Name) error {
-	schema, err := os.ReadFile(filepath.Join(source.Dir, "schema.json"))
+	schema, err := source.Schema(name)
 	if err != nil {
 		return err
 	}
@@ -32,12 +32,18 @@ func (c Checkout) Assemble(dir string, source Type, name Name) error {
 	}
 	return Files{
 		".rpdk-config":        rename(settings, RootType, name),
-		name.Slug() + ".json": rename(schema, source.Name.String(), name),
+		name.Slug() + ".json": schema,
 		// A module of its own keeps the generated files out of the repository's ./... patterns.
 		"go.mod": []byte("module " + Module + "\n"),
 		// The plugin puts this file into every package and fails without it.
 		"Makefile": fmt.Appendf(nil, "# Assembled from %s in %s, which `make package` builds.\n", source.Name.Folder(), Module),
 	}.Write(dir)
+}
+
+// Schema returns the type's schema as it is registered under the given name.
+func (t Type) Schema(name Name) ([]byte, error) {
+	schema, err := os.ReadFile(filepath.Join(t.Dir, "schema.json"))
+	return rename(schema, t.Name.String(), name), err
 }
 
 // rename replaces a type's name wherever it is a whole JSON string.

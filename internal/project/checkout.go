@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -54,19 +55,26 @@ func (c Checkout) Tool(name string) (string, error) {
 	return path, nil
 }
 
-// CFN runs the real cfn command in the project at dir and returns what it printed.
-func (c Checkout) CFN(ctx context.Context, dir string, args ...string) (string, error) {
+// CFN runs the real cfn command in the project at dir, and shows its output only if it fails.
+func (c Checkout) CFN(ctx context.Context, dir string, args ...string) error {
+	var output bytes.Buffer
+	if err := c.cfn(ctx, dir, &output, args...); err != nil {
+		return fmt.Errorf("%w\n%s", err, bytes.TrimSpace(output.Bytes()))
+	}
+	return nil
+}
+
+func (c Checkout) cfn(ctx context.Context, dir string, output io.Writer, args ...string) error {
 	cfn, err := c.Tool("cfn")
 	if err != nil {
-		return "", err
+		return err
 	}
 	command := exec.CommandContext(ctx, cfn, args...)
-	command.Dir = dir
-	output, err := command.CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("cfn %s in %s: %w\n%s", strings.Join(args, " "), dir, err, bytes.TrimSpace(output))
+	command.Dir, command.Stdout, command.Stderr = dir, output, output
+	if err := command.Run(); err != nil {
+		return fmt.Errorf("cfn %s in %s: %w", args[0], dir, err)
 	}
-	return string(output), nil
+	return nil
 }
 
 // Type is a folder resource/<service>/<type>.

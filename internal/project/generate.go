@@ -14,7 +14,7 @@ func (c Checkout) Generated(ctx context.Context, dir string, source Type) (Files
 	if err := c.Assemble(dir, source, source.Name); err != nil {
 		return nil, err
 	}
-	if _, err := c.CFN(ctx, dir, "generate"); err != nil {
+	if err := c.CFN(ctx, dir, "generate"); err != nil {
 		return nil, err
 	}
 	output := os.DirFS(dir)
@@ -62,7 +62,7 @@ func (c Checkout) Generate(ctx context.Context, source Type) error {
 		return err
 	}
 	if source.Name.String() == RootType {
-		_, err = c.CFN(ctx, string(c), "generate")
+		return c.CFN(ctx, string(c), "generate")
 	}
-	return err
+	return nil
 }

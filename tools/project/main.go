@@ -1,40 +1,96 @@
-// Command project does the work behind the make targets that run the CloudFormation CLI.
+// Command project does the work behind the make targets that deal with types as cfn projects.
 package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
+	"runtime"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/outboard-cfn/outboard/internal/compat"
 	"github.com/outboard-cfn/outboard/internal/project"
 )
 
 func main() {
 	if err := run(context.Background()); err != nil {
-		fmt.Fprintln(os.Stderr, "error:", err)
+		fmt.Fprintln(os.Stderr, "Error:", err)
 		os.Exit(1)
 	}
 }
 
 func run(ctx context.Context) error {
-	name := flag.String("type", "", "")
-	if err := flag.CommandLine.Parse(os.Args[2:]); err != nil {
-		return err
-	}
+	typeName := flag.String("type", "", "the `name` of one type (default: all)")
+	org := flag.String("org", "", "the first part of the registered names (default: the schema's)")
+	flag.Parse()
 	checkout, err := project.Find(".")
 	if err != nil {
 		return err
 	}
-	types, err := checkout.Types(*name)
+	each := func(atOnce int, do func(project.Type, project.Name) error) error {
+		return eachType(checkout, *typeName, *org, atOnce, do)
+	}
+
+	switch flag.Arg(0) {
+	case "generate":
+		return each(runtime.NumCPU(), func(source project.Type, _ project.Name) error {
+			return announce(source.Name.Folder()+"/model.go", checkout.Generate(ctx, source))
+		})
+	case "schemas":
+		return each(1, func(source project.Type, name project.Name) error {
+			schema, err := source.Schema(name)
+			if err != nil {
+				return err
+			}
+			path := "dist/schemas/" + name.Slug() + ".json"
+			return announce(path, project.Files{path: schema}.Write(string(checkout)))
+		})
+	case "package":
+		return each(runtime.NumCPU(), func(source project.Type, name project.Name) error {
+			return announce(checkout.Package(ctx, source, name))
+		})
+	case "submit":
+		// One at a time, because each updates cfn's stack of upload infrastructure.
+		return each(1, func(source project.Type, name project.Name) error {
+			fmt.Println("Submitting", name)
+			return checkout.Submit(ctx, source, name, flag.Args()[1:], os.Stderr)
+		})
+	case "compat":
+		return compat.Check(ctx, string(checkout))
+	default:
+		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | compat | new")
+	}
+}
+
+// eachType calls do with the chosen types and their names under org, and starts none after a failure.
+func eachType(checkout project.Checkout, typeName, org string, atOnce int, do func(project.Type, project.Name) error) error {
+	types, err := checkout.Types(typeName)
 	if err != nil {
 		return err
 	}
-	for _, each := range types {
-		if err := checkout.Generate(ctx, each); err != nil {
-			return err
-		}
-		fmt.Println("Generated", each.Name)
+	group, failure := errgroup.WithContext(context.Background())
+	group.SetLimit(atOnce)
+	for _, source := range types {
+		group.Go(func() error {
+			name, err := source.Name.Under(org)
+			if err != nil {
+				return fmt.Errorf("ORG=%s: %w", org, err)
+			}
+			if err := failure.Err(); err != nil {
+				return err
+			}
+			return do(source, name)
+		})
 	}
-	return nil
+	return group.Wait()
+}
+
+func announce(path string, err error) error {
+	if err == nil {
+		fmt.Println("Wrote", path)
+	}
+	return err
 }

@@ -1,0 +1,83 @@
+version: "2"
+
+run:
+  timeout: 20m
+
+linters:
+  default: standard
+  enable:
+    - asasalint
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - dupl
+    - durationcheck
+    - errname
+    - errorlint
+    - exptostd
+    - gocheckcompilerdirectives
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - makezero
+    - mirror
+    - misspell
+    - modernize
+    - nilerr
+    - nilnesserr
+    - noctx
+    - nolintlint
+    - nosprintfhostport
+    - predeclared
+    - reassign
+    - revive
+    - rowserrcheck
+    - sloglint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    depguard:
+      rules:
+        start-up:
+          files: ["!$test", "!**/internal/cli/**", "!**/cmd/outboard/**"]
+          deny:
+            - pkg: github.com/aws/aws-sdk-go-v2/service
+              desc: its package initialisation slows every cold start; use internal/awsapi
+            - pkg: github.com/aws/aws-sdk-go-v2/config
+              desc: only the command-line tool reads profiles; use Env.AWS
+    gocognit:
+      min-complexity: 35
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      enable-default-rules: true
+      rules:
+        # Fields are spelt as in the schemas, as the generated models spell them: OrgId, BaseUrl.
+        - name: var-naming
+          disabled: true
+    staticcheck:
+      checks: [all, -ST1003] # Initialisms, as above.
+  exclusions:
+    presets:
+      - std-error-handling
+    rules:
+      - path: _test\.go$
+        linters: [gocognit, noctx]
+
+formatters:
+  enable:
+    - gofmt
+    - goimports
+  settings:
+    goimports:
+      local-prefixes: [github.com/outboard-cfn/outboard]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

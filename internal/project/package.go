@@ -1,0 +1,53 @@
+package project
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+// Package has `cfn submit --dry-run` pack a type with bin/bootstrap, and returns the zip's path in dist/.
+func (c Checkout) Package(ctx context.Context, source Type, name Name) (string, error) {
+	dir, err := c.assembleWithHandler(source, name)
+	if err != nil {
+		return "", err
+	}
+	if err := c.CFN(ctx, dir, "submit", "--dry-run"); err != nil {
+		return "", err
+	}
+	if err := os.MkdirAll(c.Path("dist"), 0o755); err != nil {
+		return "", err
+	}
+	zip := name.Slug() + ".zip"
+	return filepath.Join("dist", zip), os.Rename(filepath.Join(dir, zip), c.Path("dist", zip))
+}
+
+// Submit registers a type with bin/bootstrap and makes that version the default. flags go to `cfn submit`.
+func (c Checkout) Submit(ctx context.Context, source Type, name Name, flags []string, progress io.Writer) error {
+	dir, err := c.assembleWithHandler(source, name)
+	if err != nil {
+		return err
+	}
+	// For resource-role.yaml, whose trust policy holds the name.
+	if err := c.CFN(ctx, dir, "generate"); err != nil {
+		return err
+	}
+	return c.cfn(ctx, dir, progress, append([]string{"submit", "--set-default"}, flags...)...)
+}
+
+func (c Checkout) assembleWithHandler(source Type, name Name) (string, error) {
+	bootstrap := c.Path("bin", "bootstrap")
+	if _, err := os.Stat(bootstrap); err != nil {
+		return "", fmt.Errorf("run `make build` first: %w", err)
+	}
+	dir := c.Path("build", "package", name.Slug())
+	if err := c.Assemble(dir, source, name); err != nil {
+		return "", err
+	}
+	if err := os.Mkdir(filepath.Join(dir, "bin"), 0o755); err != nil {
+		return "", err
+	}
+	return dir, os.Symlink(bootstrap, filepath.Join(dir, "bin", "bootstrap"))
+}

@@ -1,0 +1,30 @@
+LINTS := lint-go lint-scripts lint-templates lint-schemas lint-compat
+
+.PHONY: lint $(LINTS)
+
+lint: $(LINTS) ## Check Go, Python, shell, templates, schemas and their compatibility
+
+# Every build tag that the repository's own files use.
+LINT_TAGS := live
+
+lint-go: tools-lint
+	go vet -tags=$(LINT_TAGS) ./...
+	.tools/bin/golangci-lint run --allow-serial-runners --build-tags=$(LINT_TAGS)
+
+sources = $(shell git ls-files --cached --others --exclude-standard $(1))
+
+lint-scripts: tools-lint
+	.tools/bin/shellcheck .ci/run $(call sources,'*.sh')
+	.tools/bin/ruff check --quiet $(call sources,'*.py')
+	.tools/bin/ruff format --quiet --diff $(call sources,'*.py')
+
+lint-templates: tools-cfn
+	@$(PROJECT) -type '' -org '' schemas > /dev/null
+	.tools/bin/cfn-lint --registry-schemas dist/schemas --include-checks I --template \
+		template.yml resource-role.yaml $(call sources,'deploy/*.yml' 'examples/*.yml')
+
+lint-schemas: tools-lint
+	.tools/lint/bin/python tools/guard_rail.py resource/*/*/schema.json
+
+lint-compat:
+	@$(PROJECT) compat
