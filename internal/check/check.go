@@ -3,6 +3,7 @@
 package check
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/document"
@@ -19,21 +20,43 @@ type Report struct {
 	Findings []Finding `json:"findings"`
 }
 
-// Template checks a template's text. Parameters that are not given take their defaults. Resources
-// and sides of Fn::If that other values would bring in are checked too.
-func Template(name string, data []byte, catalog engine.Catalog, parameters map[string]string) Report {
-	t, err := template.Parse(name, data, catalog)
+// Checker checks templates against a catalogue.
+type Checker struct {
+	Catalog engine.Catalog
+	// Parameters go to each template that declares them. The others take their defaults.
+	Parameters map[string]string
+
+	used map[string]bool
+}
+
+// Unused lists the Parameters that no template so far has declared.
+func (c *Checker) Unused() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Parameters)), func(name string) bool { return c.used[name] })
+}
+
+func (c *Checker) parametersOf(t *template.Template) map[string]string {
+	if c.used == nil {
+		c.used = map[string]bool{}
+	}
+	own := map[string]string{}
+	for name, value := range c.Parameters {
+		if t.Takes(name) {
+			own[name], c.used[name] = value, true
+		}
+	}
+	return own
+}
+
+// Template checks a template's text, including the resources and sides of Fn::If that other values
+// of its parameters would bring in.
+func (c *Checker) Template(name string, data []byte) Report {
+	t, err := template.Parse(name, data, c.Catalog)
 	report := Report{File: name, Findings: invalid(err)}
 	if t == nil {
 		return report
 	}
-	bound, err := t.Bind(template.Inputs{Parameters: parameters, Partial: true})
-	report.Findings = slices.Concat(report.Findings, invalid(err), Stack(bound))
-	for _, macro := range t.Macros {
-		skipped := *macro
-		skipped.Message += "; until then, what it adds or changes is not checked"
-		report.Findings = append(report.Findings, findingsOf(document.Errors{&skipped}, Warning, RuleUnchecked)...)
-	}
+	bound, err := t.Bind(template.Inputs{Parameters: c.parametersOf(t), Partial: true})
+	report.Findings = slices.Concat(report.Findings, invalid(err), Stack(bound), findingsOf(t.Macros, Warning, RuleUnchecked))
 
 	unbound := t.Unbound()
 	for _, r := range t.Declared() {
@@ -54,19 +77,19 @@ func Template(name string, data []byte, catalog engine.Catalog, parameters map[s
 // Stack checks the resources of a stack as they would be deployed.
 func Stack(s *template.Stack) []Finding {
 	findings := findingsOf(s.Doubts, Warning, RuleUnchecked)
-	owners := owners{}
+	var certain []evaluated
 	for _, r := range s.Resources() {
 		if r.Type == nil {
 			continue
 		}
 		found, properties := resource(s, r)
 		findings = append(findings, found...)
-		if s.Certain(r) {
-			findings = append(findings, owners.claim(r, properties)...)
+		if s.Certain(r) && properties.Kind == template.Map {
+			certain = append(certain, evaluated{r, properties})
 		}
 	}
 	_, err := s.Outputs()
-	return tidy(append(findings, invalid(err)...))
+	return tidy(slices.Concat(findings, sameObjects(certain), missingDependencies(s, certain), invalid(err)))
 }
 
 func invalid(err error) []Finding {

@@ -30,6 +30,7 @@ const (
 	RuleReference     Rule = "dynamic-reference"
 	RuleIDForName     Rule = "id-for-name"
 	RuleSameObject    Rule = "same-object"
+	RuleOrder         Rule = "missing-dependency"
 	RuleUnchecked     Rule = "unchecked"
 )
 

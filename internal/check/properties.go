@@ -135,21 +135,24 @@ func harmless(node *schema.Node, written *document.Node) bool {
 	}
 }
 
-// idForName reports the Ref of an Outboard resource. That is its Id, which no property takes.
+// idForName reports the Ref of an Outboard resource, which is its Id, where its name was meant.
 func (in *inspection) idForName(path string, v template.Value) bool {
-	source := v.IDOf
-	if source == nil || source.Type.Service() != in.resource.Type.Service() {
+	source, own := v.IDOf, in.resource.Type
+	// Nested text, such as a tag's value, may well record an Id.
+	if source == nil || strings.Contains(path, ".") {
 		return false
 	}
-	// Only a name fits where the value is compared or looked up; free text may well mention an Id.
-	s := source.Type.Schema()
-	names := slices.DeleteFunc(slices.Clone(s.ReadOnly), func(name string) bool { return name == "Id" })
-	i := slices.IndexFunc(names, func(name string) bool { return strings.HasSuffix(name, "Name") })
+	attributes := source.Type.Schema().ReadOnly
+	i := slices.IndexFunc(attributes, func(name string) bool { return strings.HasSuffix(name, "Name") })
 	if i < 0 {
 		return false
 	}
-	in.add(Error, RuleIDForName, path, "gets the Id of %s (%s), not its name; write !GetAtt %s.%s",
-		source.Name, source.Type.IDForm(), source.Name, names[i])
+	severity := Warning
+	if source.Type.Service() == own.Service() || slices.Contains(own.Schema().CreateOnly, path) {
+		severity = Error
+	}
+	in.add(severity, RuleIDForName, path, "gets the Id of %s (%s), not its name; write !GetAtt %s.%s",
+		source.Name, source.Type.IDForm(), source.Name, attributes[i])
 	return true
 }
 

@@ -23,6 +23,11 @@ var parameterKeys = []string{
 	"MinLength", "MaxLength", "MinValue", "MaxValue",
 }
 
+// Takes reports whether name is one of the template's parameters, or a pseudo parameter.
+func (t *Template) Takes(name string) bool {
+	return t.parameters[name] != nil || slices.Contains(pseudoParameters, name)
+}
+
 // parameter checks a declaration.
 func (r *reader) parameter(n *document.Node) {
 	r.allowKeys(n, parameterKeys)
@@ -42,7 +47,7 @@ func (r *reader) parameter(n *document.Node) {
 func (e *evaluator) bindParameters(inputs Inputs) {
 	declared := keys(e.root.Get("Parameters").Members())
 	for name := range inputs.Parameters {
-		if e.parameters[name] == nil && !slices.Contains(pseudoParameters, name) {
+		if !e.Takes(name) {
 			e.errs = append(e.errs, &document.Error{
 				Position: document.Position{File: e.root.File},
 				Message:  fmt.Sprintf("has no parameter %s; %s", name, suggest(name, slices.Concat(declared, pseudoParameters), "leave it out")),

@@ -43,7 +43,7 @@ func (t *Template) isResource(name string) bool {
 }
 
 func (r *reader) checkReference(at *document.Node, to reference) {
-	isValue := r.parameters[to.name] != nil || slices.Contains(pseudoParameters, to.name)
+	isValue := r.Takes(to.name)
 	switch resource := r.byName[to.name]; {
 	case resource != nil && resource.Type != nil && to.attribute != "":
 		if attributes := resource.Type.Schema().ReadOnly; !slices.Contains(attributes, to.attribute) {

@@ -129,8 +129,8 @@ func (r *reader) section(name string) []*document.Node {
 }
 
 func (r *reader) macro(n *document.Node, name string) {
-	r.Macros = append(r.Macros, n.Errorf("%s is not supported; give Outboard the processed template "+
-		"(aws cloudformation get-template --template-stage Processed)", name))
+	r.Macros = append(r.Macros, n.Errorf("%s is not supported, so Outboard cannot see what it adds or changes; "+
+		"use the template from aws cloudformation get-template --template-stage Processed", name))
 }
 
 func (r *reader) allowKeys(n *document.Node, allowed []string) {
