@@ -1,0 +1,189 @@
+package relay
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/outboard-cfn/outboard/internal/awsapi"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const (
+	// These lie between the engine's limits and CloudFormation's.
+	changeLimit = 50 * time.Second
+	readLimit   = 26 * time.Second
+	// answerTime is kept back from the caller's deadline.
+	answerTime = 500 * time.Millisecond
+	// leastTry is the least time in which another try is worth starting.
+	leastTry = 3 * time.Second
+	// mostFaults, with the back-off, gives an unreachable function some five minutes.
+	mostFaults = 16
+	// faultsKey counts passing faults in the callback context. The function never sees it.
+	faultsKey = "relayFaultsV1"
+)
+
+// Forward returns a handler that relays each call whose type has RelayFunctionArn in its section of
+// the configuration, and gives the others to next.
+func Forward(next engine.Handler) engine.Handler {
+	return func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
+		function, err := functionFor(request)
+		switch {
+		case err != nil:
+			return engine.Failure(err)
+		case function == "":
+			return next(ctx, env, request)
+		}
+		env = env.Complete()
+		event := forward(ctx, env, function, request)
+		event.Message = env.Secrets.Hide(event.Message)
+		env.Log.Info("relayed", "type", request.TypeName, "action", request.Action, "function", function,
+			"status", event.OperationStatus, "code", event.HandlerErrorCode, "message", event.Message)
+		return event
+	}
+}
+
+// functionFor leaves it to the engine to explain a configuration that cannot be read.
+func functionFor(request engine.Request) (string, error) {
+	service := serviceOf(request.TypeName)
+	document, _ := schema.Object(request.Config)
+	section, _ := document[service].(map[string]any)
+	if section["RelayFunctionArn"] == nil {
+		return "", nil
+	}
+	function, _ := section["RelayFunctionArn"].(string)
+	if parsed, err := arn.Parse(function); err != nil || parsed.Service != "lambda" {
+		return "", fault.New(fault.InvalidTypeConfiguration,
+			"%s.RelayFunctionArn: %s is not the ARN of a Lambda function", service, schema.Text(section["RelayFunctionArn"]))
+	}
+	return function, nil
+}
+
+func serviceOf(typeName string) string {
+	_, rest, _ := strings.Cut(typeName, "::")
+	service, _, _ := strings.Cut(rest, "::")
+	return service
+}
+
+func forward(ctx context.Context, env engine.Env, function string, request engine.Request) engine.Event {
+	var faults int
+	_ = schema.Convert(request.CallbackContext[faultsKey], &faults) // anything but a count starts one afresh
+	request.CallbackContext = schema.Without(request.CallbackContext, faultsKey)
+
+	reads := request.Action == engine.Read || request.Action == engine.List
+	limit := changeLimit
+	if reads {
+		limit = readLimit
+	}
+	if deadline, ok := ctx.Deadline(); ok {
+		limit = min(limit, time.Until(deadline)-answerTime)
+	}
+	deadline := time.Now().Add(limit)
+	ctx, cancel := context.WithDeadline(ctx, deadline)
+	defer cancel()
+
+	model, _ := schema.Object(request.Properties)
+	previous, _ := schema.Object(request.Previous)
+	id := cmp.Or(engine.IDOf(model), engine.IDOf(previous))
+	// Reads have no callbacks, and a Create has none until the function has shown an Id.
+	withinCall := reads || model == nil || id == "" || request.Action == engine.Create && len(request.CallbackContext) == 0
+
+	for earlier := 0; ; earlier++ {
+		event, err := invoke(ctx, env, function, request, time.Until(deadline))
+		if err == nil {
+			return event
+		}
+		if !withinCall {
+			model[engine.IDProperty] = id
+			return interrupted(err, model, request.CallbackContext, faults)
+		}
+		delay := backoff(earlier)
+		if !fault.CodeOf(err).Passing() || time.Until(deadline) < delay+leastTry || engine.Sleep(ctx, delay) != nil {
+			return engine.Failure(err)
+		}
+	}
+}
+
+// interrupted keeps an operation's Id and callback context through a fault of the relay itself.
+func interrupted(err error, model, callbackContext map[string]any, faults int) engine.Event {
+	passing := fault.CodeOf(err).Passing()
+	if passing && faults < mostFaults {
+		callbackContext[faultsKey] = faults + 1
+		return engine.Event{
+			OperationStatus: engine.InProgress, Message: "will try again: " + err.Error(),
+			ResourceModel: model, CallbackContext: callbackContext,
+			CallbackDelaySeconds: int64(backoff(faults)/time.Second) + 1,
+		}
+	}
+	event := engine.Failure(err)
+	event.ResourceModel = map[string]any{engine.IDProperty: model[engine.IDProperty]}
+	if passing {
+		event.CallbackContext = callbackContext
+	}
+	return event
+}
+
+func backoff(earlier int) time.Duration {
+	ceiling := time.Second << min(max(earlier, 0), 5)
+	return ceiling/2 + rand.N(ceiling/2) //nolint:gosec // jitter
+}
+
+func invoke(ctx context.Context, env engine.Env, function string, request engine.Request, left time.Duration) (engine.Event, error) {
+	payload, err := json.Marshal(call{
+		Version: version, TypeName: request.TypeName, Action: request.Action, Token: request.Token,
+		Properties: request.Properties, Previous: request.Previous,
+		CallbackContext: request.CallbackContext, NextToken: request.NextToken,
+		Milliseconds: (left - left/10).Milliseconds(), // the rest is for the way there and back
+	})
+	if err != nil {
+		return engine.Event{}, fault.New(fault.InvalidRequest, "the properties are not JSON")
+	}
+	config, err := env.AWS(ctx)
+	if err != nil {
+		return engine.Event{}, fault.New(fault.InvalidCredentials, "calling the relay function %s: %w", function, err)
+	}
+	result, err := awsapi.Invoke(ctx, config, function, payload)
+	if err != nil {
+		return engine.Event{}, explain(function, err)
+	}
+
+	var answer reply
+	if schema.Convert(json.RawMessage(result), &answer) == nil && answer.Version == version {
+		switch answer.Event.OperationStatus {
+		case engine.Success, engine.Failed, engine.InProgress:
+			return answer.Event, nil
+		}
+	}
+	return engine.Event{}, fault.New(fault.InvalidTypeConfiguration,
+		"%s did not answer as a relay function does: RelayFunctionArn must name a function that runs Outboard's bootstrap", function)
+}
+
+func explain(function string, err error) error {
+	if failed, ok := errors.AsType[*awsapi.FunctionError](err); ok {
+		switch {
+		case failed.TimedOut():
+			return fault.New(fault.NetworkFailure, "the relay function %s timed out; give it a Timeout of at least 60 seconds: %w", function, err)
+		case failed.Type == "Runtime.ExitError", failed.Type == "Runtime.OutOfMemory":
+			return fault.New(fault.ServiceInternalError, "the relay function %s crashed, and its log has the details: %w", function, err)
+		default:
+			return fault.New(fault.InternalFailure, "the relay function %s failed: %w", function, err)
+		}
+	}
+	switch {
+	case awsapi.Is(err, "ResourceNotFoundException"):
+		return fault.New(fault.InvalidTypeConfiguration, "the relay function %s does not exist; correct RelayFunctionArn: %w", function, err)
+	case fault.Is(err, fault.AccessDenied):
+		return fmt.Errorf("the execution role needs lambda:InvokeFunction on the relay function %s: %w", function, err)
+	default:
+		return fmt.Errorf("calling the relay function %s: %w", function, err)
+	}
+}
