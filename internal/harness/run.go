@@ -8,6 +8,7 @@ var suites = []struct {
 	run  func(*testing.T, Subject)
 }{
 	{"lifecycle", lifeCycleSuite},
+	{"contract", contractSuite},
 }
 
 // Run puts the subject through every suite, each as a subtest.
