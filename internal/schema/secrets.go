@@ -9,7 +9,7 @@ import (
 // Secrets returns the secrets in an object, valid or not, by path.
 func (n *Node) Secrets(object map[string]any) map[string]string {
 	secrets := map[string]string{}
-	rewriteObject(n, "", object, func(node *Node, path string, leaf any) any {
+	n.Rewrite(object, func(node *Node, path string, leaf any) any {
 		if isSecret(node, leaf) {
 			secrets[path] = fmt.Sprint(leaf)
 		}
@@ -20,7 +20,7 @@ func (n *Node) Secrets(object map[string]any) map[string]string {
 
 // Masked returns a copy of an object with a mask in place of each secret.
 func (n *Node) Masked(object map[string]any) map[string]any {
-	return rewriteObject(n, "", object, func(node *Node, _ string, leaf any) any {
+	return n.Rewrite(object, func(node *Node, _ string, leaf any) any {
 		if isSecret(node, leaf) {
 			return redact.Mask
 		}

@@ -103,11 +103,15 @@ func Without(properties map[string]any, names ...string) map[string]any {
 	return rest
 }
 
-// leafFunc gives the value to put in a leaf's place. Its node is nil where the schema has none.
-type leafFunc func(node *Node, path string, leaf any) any
+// LeafFunc gives the value to put in a leaf's place. Its node is nil where the schema has none.
+type LeafFunc func(node *Node, path string, leaf any) any
 
-// rewrite returns a deep copy of value with each leaf replaced.
-func rewrite(n *Node, path string, value any, replace leafFunc) any {
+// Rewrite returns a deep copy of an object, valid or not, with each leaf replaced.
+func (n *Node) Rewrite(object map[string]any, replace LeafFunc) map[string]any {
+	return rewriteObject(n, "", object, replace)
+}
+
+func rewrite(n *Node, path string, value any, replace LeafFunc) any {
 	switch value := value.(type) {
 	case map[string]any:
 		return rewriteObject(n, path, value, replace)
@@ -125,7 +129,7 @@ func rewrite(n *Node, path string, value any, replace leafFunc) any {
 	}
 }
 
-func rewriteObject(n *Node, path string, value map[string]any, replace leafFunc) map[string]any {
+func rewriteObject(n *Node, path string, value map[string]any, replace LeafFunc) map[string]any {
 	if value == nil {
 		return nil
 	}

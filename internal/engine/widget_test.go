@@ -1,0 +1,255 @@
+package engine_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const widgetSchema = `{
+  "typeName": "Outboard::Shop::Widget",
+  "typeConfiguration": {"properties": {"Shop": {"type": "object", "properties": {
+    "Token": {"type": "string", "format": "password"}, "Shelf": {"type": "string"}}}}},
+  "properties": {
+    "Id": {"type": "string"},
+    "Serial": {"type": "string"},
+    "Shelf": {"type": "string", "minLength": 1},
+    "Name": {"type": "string", "minLength": 1},
+    "Metal": {"type": "string"},
+    "Size": {"type": "integer", "default": 1},
+    "Colour": {"type": "string"},
+    "Password": {"type": "string", "format": "password"},
+    "Force": {"type": "boolean"}
+  },
+  "required": ["Name"],
+  "readOnlyProperties": ["/properties/Id", "/properties/Serial"],
+  "createOnlyProperties": ["/properties/Shelf", "/properties/Name", "/properties/Metal"],
+  "writeOnlyProperties": ["/properties/Password", "/properties/Force"],
+  "handlers": {"create": {"timeoutInMinutes": 60}}
+}`
+
+const (
+	widgetID = "shop-widget:v1:top:bolt"
+	bolt     = `{"Name": "bolt", "Size": "3", "Password": "hunter2!"}`
+	boltByID = `{"Id": "` + widgetID + `"}`
+)
+
+type widget struct {
+	Serial, Shelf, Name, Metal, Colour, Password *string `json:",omitzero"`
+	Size                                         *int    `json:",omitzero"`
+	Force                                        *bool   `json:",omitzero"`
+}
+
+type shopConfig struct{ Token, Shelf string }
+
+// shop is a vendor in memory, and the handlers in front of it.
+type shop struct {
+	*testing.T
+	widgets map[string]widget
+	calls   []string
+	log     strings.Builder
+	closed  int
+	// before runs ahead of each handler, whose answer is its error if it gives one.
+	before  func(ctx context.Context, handler string, change *engine.Change[widget]) error
+	ignores bool
+	stamps  bool
+	key     []string
+	config  string
+	shelf   string
+}
+
+func inShop(t *testing.T, test func(*shop)) {
+	synctest.Test(t, func(t *testing.T) {
+		test(&shop{T: t, widgets: map[string]widget{}, key: []string{"Shelf", "Name"},
+			config: `{"Shop": {"Token": "shop-token", "Shelf": "top"}, "Other": 1}`})
+	})
+}
+
+func (s *shop) Type() *engine.Type {
+	return engine.Define(engine.Definition[shopConfig, widget]{
+		Schema: []byte(widgetSchema),
+		Key:    s.key,
+		Validate: func(w *widget) (problems schema.Problems) {
+			if w.Name != nil && *w.Name == "reserved" {
+				problems.Add("Name", "is reserved")
+			}
+			if w.Metal != nil && w.Size == nil {
+				problems.Missing("Size", "is needed with Metal")
+			}
+			return problems
+		},
+		Open: func(_ engine.Env, config shopConfig) (engine.Handlers[widget], error) {
+			s.shelf = config.Shelf
+			if s.stamps {
+				return stampingShop{s}, nil
+			}
+			return s, nil
+		},
+	})
+}
+
+func (s *shop) enter(ctx context.Context, handler string, change *engine.Change[widget]) error {
+	s.calls = append(s.calls, handler)
+	if s.before == nil {
+		return nil
+	}
+	return s.before(ctx, handler, change)
+}
+
+// fails makes the next calls of one handler fail.
+func (s *shop) fails(failing string, times int, err error) {
+	s.before = func(_ context.Context, handler string, _ *engine.Change[widget]) error {
+		if handler != failing || times == 0 {
+			return nil
+		}
+		times--
+		return err
+	}
+}
+
+func (s *shop) place(w *widget) string {
+	if w.Serial != nil {
+		return *w.Serial
+	}
+	return *w.Shelf + "/" + *w.Name
+}
+
+func (s *shop) Complete(w *widget) error {
+	if w.Shelf == nil {
+		w.Shelf = &s.shelf
+	}
+	return nil
+}
+
+func (s *shop) Close() error { s.closed++; return nil }
+
+func (s *shop) Create(ctx context.Context, change *engine.Change[widget]) error {
+	if err := s.enter(ctx, "create", change); err != nil {
+		return err
+	}
+	made := *change.Desired
+	if s.ignores {
+		made.Size = new(1)
+	}
+	s.widgets[s.place(&made)] = made
+	return nil
+}
+
+func (s *shop) Read(ctx context.Context, key *widget) (*widget, error) {
+	if err := s.enter(ctx, "read", nil); err != nil {
+		return nil, err
+	}
+	if w, ok := s.widgets[s.place(key)]; ok {
+		return &w, nil
+	}
+	return nil, fault.New(fault.NotFound, "no such widget")
+}
+
+func (s *shop) Update(ctx context.Context, change *engine.Change[widget]) error {
+	if err := s.enter(ctx, "update", change); err != nil {
+		return err
+	}
+	w, ok := s.widgets[s.place(change.Desired)]
+	if !ok {
+		return fault.New(fault.NotFound, "no such widget")
+	}
+	err := schema.Convert(change.Desired, &w)
+	s.widgets[s.place(&w)] = w
+	return err
+}
+
+func (s *shop) Delete(ctx context.Context, change *engine.Change[widget]) error {
+	if err := s.enter(ctx, "delete", change); err != nil {
+		return err
+	}
+	if _, ok := s.widgets[s.place(change.Desired)]; !ok {
+		return fault.New(fault.NotFound, "no such widget")
+	}
+	if !s.ignores {
+		delete(s.widgets, s.place(change.Desired))
+	}
+	return nil
+}
+
+func (s *shop) List(context.Context, *widget, string) (keys []*widget, next string, err error) {
+	for _, place := range slices.Sorted(maps.Keys(s.widgets)) {
+		keys = append(keys, new(s.widgets[place]))
+	}
+	return keys, "", nil
+}
+
+type stampingShop struct{ *shop }
+
+func (s stampingShop) Look(ctx context.Context, change *engine.Change[widget]) (engine.Claim, error) {
+	return engine.ByStamp, s.enter(ctx, "look", change)
+}
+
+func (s *shop) call(ctx context.Context, request engine.Request) engine.Event {
+	request.TypeName, request.Token, request.Config = "MyOrg::Shop::Widget", "token", json.RawMessage(s.config)
+	return engine.Catalog{s.Type()}.Handle(ctx, engine.Env{Log: slog.New(slog.NewJSONHandler(&s.log, nil))}, request)
+}
+
+// run calls back until the end and returns every event.
+func (s *shop) run(action engine.Action, properties string, previous ...string) (events trace) {
+	request := engine.Request{Action: action, Properties: json.RawMessage(properties), Previous: json.RawMessage(strings.Join(previous, ""))}
+	for {
+		event := s.call(s.Context(), request)
+		if events = append(events, event); event.OperationStatus != engine.InProgress {
+			return events
+		}
+		request.Properties, request.CallbackContext = json.RawMessage(schema.Text(event.ResourceModel)), event.CallbackContext
+		time.Sleep(time.Duration(event.CallbackDelaySeconds) * time.Second)
+	}
+}
+
+type trace []engine.Event
+
+func (events trace) last() engine.Event { return events[len(events)-1] }
+
+// String gives each event's status or code, with "+" if it shows an Id. Repeats are folded.
+func (events trace) String() string {
+	var words []string
+	for _, event := range events {
+		word := event.HandlerErrorCode
+		if word == "" {
+			word = string(event.OperationStatus)
+		}
+		if engine.IDOf(event.ResourceModel) != "" {
+			word += "+"
+		}
+		words = append(words, word)
+	}
+	return strings.Join(slices.Compact(words), " ")
+}
+
+func (s *shop) expect(events trace, want string, inMessage ...string) {
+	s.Helper()
+	message := events.last().Message
+	if events.String() != want {
+		s.Errorf("got %s (%s), want %s", events, message, want)
+	}
+	for _, text := range inMessage {
+		if !strings.Contains(message, text) {
+			s.Errorf("the message %q lacks %q", message, text)
+		}
+	}
+}
+
+func (s *shop) same(got any, want string) {
+	s.Helper()
+	if text, ok := got.(fmt.Stringer); ok && text.String() == want || schema.Text(got) == want {
+		return
+	}
+	s.Errorf("got %s, want %s", schema.Text(got), want)
+}
