@@ -15,6 +15,9 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 # at once than a small machine has cores. They also run programs that Go's test cache cannot see.
 GO_TEST := AWS_EC2_METADATA_DISABLED=true go test -count=1 -p 4 -timeout 30m
 
+# $(call test,FLAGS,PACKAGES) tests those packages, or only that of TYPE.
+test = packages=$(if $(TYPE),$$($(PROJECT) packages),'$(2)'); $(GO_TEST) $(1) $$packages
+
 # The binaries are phony because go build knows best when they are stale.
 .PHONY: help build bin/bootstrap build/outboard generate new-type test contract clean
 
@@ -36,12 +39,12 @@ generate: tools-cfn ## Write models and reference pages from the schemas [TYPE=]
 new-type: tools-cfn ## Scaffold a working type: TYPE=Org::Service::Resource
 	@$(PROJECT) new
 
-test: tools bin/bootstrap ## Run every test with the race detector, contract tests included
-	$(GO_TEST) -race ./...
+test: tools bin/bootstrap ## Run every test with the race detector, contract tests included [TYPE=]
+	$(call test,-race,./...)
 
 # A type with several servers has a level such as mysql-8.4 above its suites.
-contract: tools bin/bootstrap ## Run the real `cfn test` on every type
-	$(GO_TEST) -v -run 'TestHarness/^contract$$|TestHarness/-[0-9]/^contract$$|TestContract' ./resource/... ./cmd/resource
+contract: tools bin/bootstrap ## Run the real `cfn test` on every type [TYPE=]
+	$(call test,-v -run 'TestHarness/^contract$$|TestHarness/-[0-9]/^contract$$|TestContract',./resource/... ./cmd/resource)
 
 clean: ## Remove all that is built, but not the tools
 	rm -rf bin build dist

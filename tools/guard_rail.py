@@ -19,6 +19,9 @@ EXCEPTIONS = {
     ("TAG016", "/properties/ProjectTags"): (
         "These are Snyk's own tags: keys repeat, and Snyk refuses many AWS tags."
     ),
+    ("TAG016", "/properties/Steps/*/Attack/Target/Tags"): (
+        "These select the hosts that Gremlin attacks; they do not tag the scenario."
+    ),
     ("GN001", "/description"): (
         "A description says what the object is, not 'Resource Type definition for'."
     ),

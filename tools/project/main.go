@@ -13,6 +13,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/compat"
 	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/scaffold"
 )
 
 func main() {
@@ -58,10 +59,17 @@ func run(ctx context.Context) error {
 			fmt.Println("Submitting", name)
 			return checkout.Submit(ctx, source, name, flag.Args()[1:], os.Stderr)
 		})
+	case "packages":
+		return each(1, func(source project.Type, _ project.Name) error {
+			fmt.Println("./" + source.Name.Folder())
+			return nil
+		})
 	case "compat":
 		return compat.Check(ctx, string(checkout))
+	case "new":
+		return newType(ctx, checkout, *typeName)
 	default:
-		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | compat | new")
+		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | packages | compat | new")
 	}
 }
 
@@ -86,6 +94,27 @@ func eachType(checkout project.Checkout, typeName, org string, atOnce int, do fu
 		})
 	}
 	return group.Wait()
+}
+
+func newType(ctx context.Context, checkout project.Checkout, typeName string) error {
+	if typeName == "" {
+		return errors.New("name the new type, as in `make new-type TYPE=Acme::Wiki::Page`")
+	}
+	name, err := project.ParseName(typeName)
+	if err != nil {
+		return err
+	}
+	if err := scaffold.New(ctx, checkout, name); err != nil {
+		return err
+	}
+	fmt.Printf(`Wrote %[1]s and listed it in resource/catalog.go and deploy/registry.yml.
+Test it with:
+
+  make test TYPE=%[2]s
+
+manual/new-type.md goes on from there.
+`, name.Folder(), name)
+	return nil
 }
 
 func announce(path string, err error) error {
