@@ -91,10 +91,10 @@ func missingDependencies(s *template.Stack, resources []evaluated) (findings []F
 	return findings
 }
 
-// samePlace reports whether two resources agree on the key properties that both types have.
+// samePlace reports whether two resources agree on the key properties that both types have, Name aside.
 func samePlace(a, b evaluated) bool {
 	for _, property := range a.Type.Key() {
-		if slices.Contains(b.Type.Key(), property) {
+		if property != "Name" && slices.Contains(b.Type.Key(), property) {
 			one, known := a.spelling(property)
 			if other, _ := b.spelling(property); !known || one != other {
 				return false
