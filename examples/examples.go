@@ -32,3 +32,16 @@ func Read(name string) ([]byte, error) {
 	}
 	return nil, fmt.Errorf("no example is named %q; there are %s", name, strings.Join(Names(), ", "))
 }
+
+// Describe returns what an example shows: a template's Description, or a configuration's first comment.
+func Describe(name string) string {
+	text, _ := Read(name)
+	for line := range strings.Lines(string(text)) {
+		for _, prefix := range []string{"Description:", "//"} {
+			if description, ok := strings.CutPrefix(line, prefix); ok {
+				return strings.TrimSpace(description)
+			}
+		}
+	}
+	return ""
+}

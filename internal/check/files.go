@@ -1,6 +1,7 @@
 package check
 
 import (
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,6 +26,15 @@ func (c *Checker) Path(path string) []Report {
 		}
 	}
 	return reports
+}
+
+// Stream checks the template that a stream holds.
+func (c *Checker) Stream(name string, stream io.Reader) Report {
+	data, err := document.Take(name, stream)
+	if err != nil {
+		return Report{File: name, Findings: invalid(err)}
+	}
+	return c.Template(name, data)
 }
 
 // assembly lists the templates that the CDK wrote to a folder: stacks and nested stacks, and those of

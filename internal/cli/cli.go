@@ -101,7 +101,7 @@ It exits 0 when all is well, 1 on an error, and 2 when it finds drift or pending
 			root.AddCommand(command)
 		}
 	}
-	group("Write a template")
+	group("Write a template", a.exampleCommand(), a.checkCommand())
 	group("Run it on this machine")
 	group("Operate in AWS")
 	root.AddCommand(a.versionCommand())

@@ -30,21 +30,30 @@ func ReadFile(path string) (*Node, error) {
 	return Parse(path, data)
 }
 
-// Load returns a file's bytes, but no more than Parse needs to find it too large.
+// Load returns a file's bytes. See Take.
 func Load(path string) ([]byte, error) {
-	var data []byte
 	file, err := os.Open(path)
-	if err == nil {
-		defer file.Close()
-		data, err = io.ReadAll(io.LimitReader(file, maxEncodedSize+1))
+	if err != nil {
+		return nil, unreadable(path, err)
 	}
+	defer file.Close()
+	return Take(path, file)
+}
+
+// Take returns a stream's bytes, but no more than Parse needs to find them too many.
+func Take(name string, stream io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(io.LimitReader(stream, maxEncodedSize+1))
+	if err != nil {
+		return nil, unreadable(name, err)
+	}
+	return data, nil
+}
+
+func unreadable(name string, err error) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}
-	if err != nil {
-		return nil, Errors{{Position: Position{File: path}, Message: "cannot be read: " + err.Error()}}
-	}
-	return data, nil
+	return Errors{{Position: Position{File: name}, Message: "cannot be read: " + err.Error()}}
 }
 
 // maxEncodedSize is MaxSize in UTF-16, with a byte order mark.
