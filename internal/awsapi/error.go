@@ -40,7 +40,7 @@ func refusal(r request, reply *http.Response, body []byte) error {
 		Message string
 	}
 	if json.Unmarshal(body, &document) != nil {
-		document.Type, document.Message = element(body, "Code"), element(body, "Message")
+		document.Type, document.Message = Element(body, "Code"), Element(body, "Message")
 	}
 	// The name may come as "namespace#Name" or as "Name:url".
 	name, _, _ := strings.Cut(cmp.Or(reply.Header.Get("X-Amzn-Errortype"), document.Type), ":")
@@ -53,8 +53,8 @@ func refusal(r request, reply *http.Response, body []byte) error {
 	return coded
 }
 
-// element returns the text of the first element of that name in the query protocol's flat XML.
-func element(body []byte, name string) string {
+// Element returns the text of the first element of that name in the flat XML of an AWS reply.
+func Element(body []byte, name string) string {
 	_, rest, _ := strings.Cut(string(body), "<"+name+">")
 	text, _, _ := strings.Cut(rest, "</"+name+">")
 	return html.UnescapeString(text)

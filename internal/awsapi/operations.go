@@ -109,5 +109,5 @@ func SetTypeConfiguration(ctx context.Context, config aws.Config, typeName strin
 		header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
 		body:   []byte(form.Encode()),
 	})
-	return element(reply.body, "ConfigurationArn"), err
+	return Element(reply.body, "ConfigurationArn"), err
 }

@@ -1,0 +1,106 @@
+package function
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const (
+	configVariable     = "OUTBOARD_CONFIG"
+	serveRelayVariable = "OUTBOARD_SERVE_RELAY"
+)
+
+// Settings are what the function's owner chooses. In the registry there are none.
+type Settings struct {
+	// Config is the configuration document, or the ARN of a secret or parameter that holds it.
+	// Nil means that the variable is not set at all.
+	Config            *string
+	ServeRelay        bool
+	LedgerTable       string
+	AllowedReferences []string
+	ResponseHosts     []string
+}
+
+// ReadSettings takes the settings from environment variables. It cannot fail, because a function
+// that does not start leaves a stack waiting: a mistake shows in the answer that it affects.
+func ReadSettings(lookup func(name string) (string, bool)) Settings {
+	get := func(name string) string {
+		value, _ := lookup(name)
+		return strings.TrimSpace(value)
+	}
+	list := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+	settings := Settings{
+		ServeRelay:        get(serveRelayVariable) == "true",
+		LedgerTable:       get("OUTBOARD_LEDGER_TABLE"),
+		AllowedReferences: list(get("OUTBOARD_ALLOWED_REFERENCES")),
+		ResponseHosts:     list(strings.ToLower(get("OUTBOARD_RESPONSE_HOSTS"))),
+	}
+	if _, set := lookup(configVariable); set {
+		settings.Config = new(get(configVariable))
+	}
+	return settings
+}
+
+// usersOwn reports whether the function runs in a user's account, not in the registry.
+func (s Settings) usersOwn() bool { return s.Config != nil || s.ServeRelay || s.LedgerTable != "" }
+
+// section returns the configuration with only one service's section, resolved afresh so that a
+// rotated secret takes effect and one service's missing secret does not stop the others.
+func (s Settings) section(ctx context.Context, env engine.Env, service string) (json.RawMessage, error) {
+	resolver := &dynref.Resolver{AWS: env.AWS, Secrets: env.Secrets}
+	document, err := s.document(ctx, resolver)
+	if err != nil {
+		return nil, configError(err)
+	}
+	if document[service] == nil {
+		return json.RawMessage("{}"), nil
+	}
+	resolved, err := resolver.Value(ctx, map[string]any{service: document[service]})
+	if err != nil {
+		return nil, configError(err)
+	}
+	return json.RawMessage(schema.Text(resolved)), nil
+}
+
+func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ map[string]any, err error) {
+	if s.Config == nil {
+		return nil, nil
+	}
+	// CloudFormation would resolve a reference in the variable itself, and leave its value in plain sight.
+	text := *s.Config
+	if source, notARN := arn.Parse(text); notARN == nil {
+		service := dynref.SecretsManager
+		if source.Service == "ssm" {
+			service = dynref.SSMSecure
+		}
+		text = fmt.Sprintf("{{resolve:%s:%s}}", service, text)
+	}
+	if strings.HasPrefix(text, "{{") {
+		if text, err = resolver.String(ctx, text); err != nil {
+			return nil, err
+		}
+	}
+	document, err := schema.Object([]byte(text))
+	if err != nil {
+		return nil, fault.New(fault.InvalidTypeConfiguration,
+			"expected a JSON object, or the ARN of a secret or parameter that holds one: %w", err)
+	}
+	return document, nil
+}
+
+func configError(err error) error {
+	code := fault.CodeOf(err)
+	if !code.Passing() {
+		code = fault.InvalidTypeConfiguration
+	}
+	return fault.New(code, "%s: %w", configVariable, err)
+}

@@ -1,0 +1,230 @@
+package custom
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const (
+	// recordVersion is part of every ledger item and sealed operation. Both outlast the release that
+	// wrote them, so a new format needs a new version, and this one must stay readable.
+	recordVersion = 1
+	// retention covers a rollback that is continued by hand some days later.
+	retention = 14 * 24 * time.Hour
+	// mostOperations keeps an item small. A deployment and its rollback send at most six requests.
+	mostOperations = 12
+	// cancelWindow is how long after a SUCCESS it can still turn out that the stack did not take it.
+	cancelWindow = 2 * time.Hour
+)
+
+// record is what the ledger holds for one resource of one stack: its latest requests, oldest first.
+// Keeping them in one item lets a rollback and the work that it cancels see each other.
+type record struct {
+	Version    int          `json:"v"`
+	Operations []*operation `json:"operations"`
+}
+
+// operation is one request, however often it is delivered.
+type operation struct {
+	Key     string `json:"key"` // the request's fingerprint, and the engine's token
+	Request string `json:"request"`
+	// From is the physical id that the request came with.
+	From string `json:"from,omitempty"`
+	// Names and OldNames are digests of the create-only properties.
+	Names    string    `json:"names,omitempty"`
+	OldNames string    `json:"oldNames,omitempty"`
+	Issued   time.Time `json:"issued"`
+	// Deadline leaves time to answer within ServiceTimeout. A later request brings it forward.
+	Deadline   time.Time `json:"deadline"`
+	Superseded bool      `json:"superseded,omitempty"`
+
+	// Holder is the run that is doing the work. Another may take over after Lease.
+	Holder string    `json:"holder,omitempty"`
+	Lease  time.Time `json:"lease,omitzero"`
+	Hops   int       `json:"hops,omitempty"`
+
+	Work   work      `json:"work"`
+	Answer *Response `json:"answer,omitempty"`
+
+	// Settled means that the stack has shown it knows what this operation made, or that it is gone.
+	Settled bool `json:"settled,omitempty"`
+	// Alias is the id that CloudFormation invented for this operation's object.
+	Alias string `json:"alias,omitempty"`
+}
+
+// work is how far an operation is. Only its holder changes it.
+type work struct {
+	Phase phase `json:"phase,omitempty"`
+	// ID is the object in hand. In a Create it is empty until something may have been made.
+	ID      string         `json:"id,omitempty"`
+	Context map[string]any `json:"context,omitempty"`
+	// Message is the last word on the progress, for the reason if time runs out.
+	Message   string    `json:"message,omitempty"`
+	NotBefore time.Time `json:"notBefore,omitzero"`
+	Tries     int       `json:"tries,omitempty"`
+	// Orphan is the key of the earlier operation whose object is being cleared away.
+	Orphan string `json:"orphan,omitempty"`
+	// Failure is the reason to give once a failed replacement is undone.
+	Failure string `json:"failure,omitempty"`
+}
+
+type phase string
+
+// An operation waits for earlier ones, clears away what the stack lost sight of, and then does its
+// own work. The Plans are phases too.
+const (
+	waiting   phase = ""
+	finishing phase = "finish" // an earlier Create whose run died, to learn what it made
+	sweeping  phase = "sweep"  // what an earlier Create made
+	planning  phase = "plan"
+	creating        = phase(Replace)
+	updating        = phase(InPlace)
+	restoring       = phase(Restore)
+	deleting  phase = "delete"
+	undoing   phase = "undo" // what this operation's own failed Create made
+)
+
+func decodeRecord(item Item) (*record, error) {
+	r := &record{Version: recordVersion}
+	if item.Record == "" {
+		return r, nil
+	}
+	if schema.Convert(json.RawMessage(item.Record), r) != nil || r.Version != recordVersion || slices.Contains(r.Operations, nil) {
+		return nil, errors.New("its item is damaged or comes from a later release")
+	}
+	return r, nil
+}
+
+func (r *record) find(key string) *operation {
+	for _, op := range r.Operations {
+		if op.Key == key {
+			return op
+		}
+	}
+	return nil
+}
+
+// made returns the object that op brought into being, as far as is known.
+func (op *operation) made() string {
+	if op.Work.Phase == creating || op.Work.Phase == undoing {
+		return op.Work.ID
+	}
+	return ""
+}
+
+func (op *operation) running(now time.Time) bool { return op.Answer == nil && op.Lease.After(now) }
+func (op *operation) succeeded() bool            { return op.Answer != nil && op.Answer.Status == Success }
+
+// overtakes reports whether op shows that the stack no longer waits for other. CloudFormation has
+// one request open for a resource at a time, but for clean-up Deletes.
+func (op *operation) overtakes(other *operation) bool {
+	return other != op && other.Answer == nil && (op.Request != Delete || other.Request != Delete)
+}
+
+// admit adds a new operation and cuts short those that the stack has given up on.
+func (r *record) admit(op *operation, now time.Time, grace time.Duration) {
+	for _, other := range r.Operations {
+		switch {
+		case other.Issued.After(op.Issued) && other.overtakes(op):
+			op.cut(now) // it sat in Lambda's queue while the stack moved on
+		case other.Issued.After(op.Issued):
+		case op.overtakes(other) && other.Request == Create:
+			// What the vendor has begun may show up only later, and the Delete must find it.
+			other.cut(now.Add(grace))
+		case op.overtakes(other):
+			other.cut(now)
+		}
+		if op.From != "" && other.made() == op.From {
+			other.Settled = true
+		}
+	}
+	r.Operations = append(r.Operations, op)
+	r.Operations = r.Operations[max(0, len(r.Operations)-mostOperations):]
+}
+
+func (op *operation) cut(deadline time.Time) {
+	op.Superseded = true
+	if deadline.Before(op.Deadline) {
+		op.Deadline = deadline
+	}
+}
+
+func (r *record) before(op *operation) []*operation {
+	return r.Operations[:max(0, slices.Index(r.Operations, op))]
+}
+
+// orphanFor returns the operation whose object op must clear away because the stack has no id for
+// it. The op is a Delete with an id that is not the type's, or an Update. In doubt it is nil.
+func (r *record) orphanFor(op *operation) *operation {
+	var unfinished *operation
+	var succeeded []*operation
+	for _, earlier := range r.before(op) {
+		if op.Request == Delete && op.From != "" && (earlier.Alias == op.From || markerOf(earlier.Key) == op.From) {
+			return earlier
+		}
+		switch {
+		case earlier.Settled || earlier.Alias != "" || !op.rollsBack(earlier):
+		case !earlier.succeeded():
+			unfinished = earlier
+		case op.Issued.Sub(earlier.Issued) < cancelWindow:
+			succeeded = append(succeeded, earlier)
+		}
+	}
+	if unfinished == nil && len(succeeded) == 1 {
+		return succeeded[0]
+	}
+	return unfinished
+}
+
+// rollsBack reports whether op is what CloudFormation sends when it has not taken earlier's answer.
+func (op *operation) rollsBack(earlier *operation) bool {
+	if op.Request == Delete {
+		return earlier.Request == Create && earlier.Names == op.Names && !strings.HasPrefix(op.From, markerPrefix)
+	}
+	makes := earlier.Work.Phase == creating || earlier.Work.Phase == undoing
+	return earlier.Request == Update && makes && earlier.From == op.From && earlier.Names == op.OldNames
+}
+
+// inUse reports whether the stack got id from an operation after orphan, or holds it now.
+func (r *record) inUse(id string, orphan *operation) bool {
+	return slices.ContainsFunc(r.Operations[slices.Index(r.Operations, orphan)+1:], func(later *operation) bool {
+		return later.made() == id || later.From == id
+	})
+}
+
+// originalOf returns the object that an Update goes back to when it rolls back a replacement that
+// had succeeded: that object still exists, since its Delete comes only after the whole stack's update.
+func (r *record) originalOf(op *operation) (id string) {
+	for _, earlier := range r.before(op) {
+		switch {
+		case earlier.Request == Update && earlier.succeeded() && earlier.made() == op.From && earlier.OldNames == op.Names:
+			id = earlier.From
+		case earlier.Request == Delete && earlier.From == id:
+			id = ""
+		}
+	}
+	return id
+}
+
+// successorOf returns the id that the stack goes on using, if the Delete op is a clean-up.
+func (r *record) successorOf(op *operation) string {
+	for _, earlier := range slices.Backward(r.before(op)) {
+		if earlier.Request == Update && earlier.succeeded() {
+			if earlier.From == op.From && earlier.Answer.PhysicalResourceID != op.From {
+				return earlier.Answer.PhysicalResourceID
+			}
+			break
+		}
+	}
+	return ""
+}
+
+// markerPrefix starts the physical id of a Create that failed before it could show a real one.
+const markerPrefix = "outboard-not-created:v1:"
+
+func markerOf(key string) string { return markerPrefix + key }

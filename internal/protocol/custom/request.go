@@ -1,0 +1,132 @@
+package custom
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/url"
+	"strconv"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// The request types.
+const (
+	Create = "Create"
+	Update = "Update"
+	Delete = "Delete"
+)
+
+const (
+	// longestTimeout is the default ServiceTimeout, and its maximum.
+	longestTimeout = time.Hour
+	// longestQueue is how long Lambda keeps an event that it cannot run.
+	longestQueue = 6 * time.Hour
+)
+
+// Request is CloudFormation's event.
+type Request struct {
+	RequestType           string
+	ResponseURL           string
+	StackID               string `json:"StackId"`
+	RequestID             string `json:"RequestId"`
+	ResourceType          string
+	LogicalResourceID     string         `json:"LogicalResourceId"`
+	PhysicalResourceID    string         `json:"PhysicalResourceId,omitempty"`
+	ServiceToken          string         `json:",omitempty"`
+	ResourceProperties    map[string]any `json:",omitempty"`
+	OldResourceProperties map[string]any `json:",omitempty"`
+}
+
+// event is a request as it reaches the function.
+type event struct {
+	Request
+	// Progress is present only when a function without a table has invoked itself.
+	Progress *sealed `json:"OutboardProgress,omitempty"`
+	// The function's configuration is its own. These are read only to refuse them.
+	Config, Configuration, TypeConfiguration json.RawMessage `json:",omitempty"`
+}
+
+// parse returns the requests in a payload that came directly or through SNS.
+func parse(payload []byte) ([]event, error) {
+	var envelope struct {
+		Records []struct{ Sns struct{ Message string } }
+	}
+	messages := [][]byte{payload}
+	if json.Unmarshal(payload, &envelope) == nil && len(envelope.Records) > 0 {
+		messages = nil
+		for _, record := range envelope.Records {
+			messages = append(messages, []byte(record.Sns.Message))
+		}
+	}
+	var events []event
+	var problems []error
+	for _, message := range messages {
+		var e event
+		decoder := json.NewDecoder(bytes.NewReader(message))
+		decoder.UseNumber()
+		// A member of the wrong type leaves the others filled in, and the request can still be answered.
+		err := decoder.Decode(&e)
+		if e.ResponseURL == "" || e.StackID == "" || e.RequestID == "" || e.LogicalResourceID == "" {
+			problems = append(problems, errors.New("this is not a custom resource request: it needs ResponseURL, StackId, RequestId and LogicalResourceId"))
+			continue
+		}
+		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+			e.RequestType = "malformed " + wrong.Field
+		}
+		events = append(events, e)
+	}
+	return events, errors.Join(problems...)
+}
+
+func (e event) check() error {
+	switch {
+	case e.RequestType != Create && e.RequestType != Update && e.RequestType != Delete:
+		return fmt.Errorf("expected a Create, Update or Delete request, found %q", e.RequestType)
+	case e.Config != nil || e.Configuration != nil || e.TypeConfiguration != nil:
+		return errors.New("a request cannot bring configuration: the function takes it from OUTBOARD_CONFIG alone")
+	}
+	return nil
+}
+
+// fingerprint is the same for every delivery of one request. RequestId alone would not do, since a
+// retried deployment can bring it back; the URL is signed afresh. The signature also keeps the
+// secrets among the properties from being guessed.
+func (r Request) fingerprint() string { return digest(r) }
+
+// resourceKey names the stack's resource in the ledger.
+func (r Request) resourceKey() string { return digest([]string{r.StackID, r.LogicalResourceID}) }
+
+func digest(value any) string {
+	sum := sha256.Sum256([]byte(schema.Text(value)))
+	return hex.EncodeToString(sum[:16])
+}
+
+// issued returns when CloudFormation began to wait: the time at which it signed the URL, where
+// that is stated and credible, and otherwise now.
+func (r Request) issued(now time.Time) time.Time {
+	if target, err := url.Parse(r.ResponseURL); err == nil {
+		signed, err := time.Parse("20060102T150405Z", target.Query().Get("X-Amz-Date"))
+		if err == nil && !signed.After(now) && now.Sub(signed) < longestQueue+longestTimeout {
+			return signed
+		}
+	}
+	return now
+}
+
+func (r Request) timeout() time.Duration {
+	seconds, err := strconv.ParseUint(fmt.Sprint(r.ResourceProperties["ServiceTimeout"]), 10, 16)
+	if err != nil || seconds == 0 {
+		return longestTimeout
+	}
+	return min(time.Duration(seconds)*time.Second, longestTimeout)
+}
+
+// declared returns the properties that are the type's own.
+func declared(properties map[string]any) map[string]any {
+	return schema.Without(properties, "ServiceToken", "ServiceTimeout", typeProperty)
+}

@@ -1,0 +1,248 @@
+package custom
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const (
+	// stepLimit bounds one step: references, and a call of the engine or the relay.
+	stepLimit = time.Minute
+	// answerTime is kept back from each deadline, for the ledger and the PUT. Short deadlines give a share.
+	answerTime = 20 * time.Second
+	// pollEvery is the pace of looking at the ledger while another run works.
+	pollEvery = 2 * time.Second
+	// mostHops stays below the 16 invocations at which Lambda breaks a chain without a word.
+	mostHops = 12
+)
+
+// run is one invocation's share of the work on one request.
+type run struct {
+	*Server
+	event
+	env    engine.Env
+	self   arn.ARN
+	holder string
+	ledger Ledger
+
+	// kind is nil if the request names no known type, and kindErr then says so.
+	kind    *Type
+	kindErr error
+
+	// op is this run's copy of the operation, and record the ledger's last known content.
+	op     operation
+	record *record
+	// No step starts after handOverAt, and none goes on after stopAt.
+	handOverAt, stopAt time.Time
+	// spare is the time from stopAt to the invocation's end.
+	spare time.Duration
+}
+
+func (s *Server) newRun(e event, self arn.ARN) *run {
+	env := s.Env
+	env.Secrets = new(redact.Secrets)
+	env = env.Complete()
+	env.Log = env.Log.With("request", e.RequestType, "stack", e.StackID, "resource", e.LogicalResourceID, "requestId", e.RequestID)
+	return &run{Server: s, event: e, env: env, self: self, holder: rand.Text(), ledger: cmp.Or[Ledger](s.Ledger, &s.memory)}
+}
+
+func (r *run) serve(ctx context.Context) error {
+	if err := CheckURL(r.ResponseURL, r.self.Region, r.ResponseHosts); err != nil {
+		return r.undelivered(fmt.Errorf("%w; if it is one, add the host to OUTBOARD_RESPONSE_HOSTS", err))
+	}
+	answer := r.decide(ctx)
+	if answer == nil {
+		r.env.Log.Info("handed over to another run", "hops", r.op.Hops)
+		return nil
+	}
+	if err := Deliver(ctx, cmp.Or(r.Responses, http.DefaultTransport), r.ResponseURL, answer.Encode()); err != nil {
+		return r.undelivered(err, "status", answer.Status, "reason", answer.Reason, "id", answer.PhysicalResourceID)
+	}
+	r.env.Log.Info("answered the stack", "status", answer.Status, "reason", answer.Reason, "id", answer.PhysicalResourceID)
+	return nil
+}
+
+// undelivered is the only place that logs a response URL: with it, a person can still free the stack.
+func (r *run) undelivered(err error, details ...any) error {
+	request := r.Request
+	request.ResourceProperties, request.OldResourceProperties = nil, nil
+	if r.op.Answer != nil {
+		request.PhysicalResourceID = r.op.Answer.PhysicalResourceID
+	}
+	// Masking a secret that happens to occur in the URL would ruin it, and the request holds none.
+	r.Env.Complete().Log.Error("could not deliver the answer; give this line to `outboard rescue`",
+		append(details, "error", err.Error(), "event", request)...)
+	return err
+}
+
+// decide returns the answer, or nil if another run will give it.
+func (r *run) decide(ctx context.Context) (answer *Response) {
+	defer func() {
+		if panicked := recover(); panicked != nil {
+			r.fail(engine.Panicked(r.env, panicked))
+			answer = r.op.Answer
+		}
+	}()
+	r.begin(ctx)
+	// What is left after this belongs to the PUT.
+	ctx, cancel := context.WithDeadline(ctx, r.stopAt.Add(r.spare/2))
+	defer cancel()
+	if err := cmp.Or(r.check(), r.unseal(ctx)); err != nil {
+		r.fail(err)
+		return r.op.Answer
+	}
+
+	err := r.pursue(ctx)
+	// Work that has begun is better finished than left half-way, and a stack must be able to go even
+	// if the table went first.
+	if err != nil && r.op.Answer == nil && (r.op.Holder == r.holder || r.RequestType == Delete) {
+		r.env.Log.Warn("going on without the ledger", "error", err)
+		r.ledger = new(Memory)
+		err = r.pursue(ctx)
+	}
+	if err != nil && r.op.Answer == nil {
+		r.fail(err)
+	} else if err != nil {
+		r.env.Log.Warn("the answer is not in the ledger", "error", err)
+	}
+	return r.op.Answer
+}
+
+// begin works out the operation as it stands before any work, and this run's share of the time.
+func (r *run) begin(ctx context.Context) {
+	now := time.Now().UTC()
+	issued, timeout := r.issued(now), r.timeout()
+	r.op = operation{
+		Key: r.fingerprint(), Request: r.RequestType, From: r.PhysicalResourceID,
+		Issued: issued, Deadline: issued.Add(timeout - min(answerTime, timeout/4)),
+	}
+	if r.kind, r.kindErr = r.typeOf(r.Request); r.kind != nil {
+		r.op.Names = r.names(r.ResourceProperties)
+		if r.RequestType == Update {
+			r.op.OldNames = r.names(r.OldResourceProperties)
+		}
+	}
+	left := 2 * longestTimeout
+	if deadline, ok := ctx.Deadline(); ok {
+		left = deadline.Sub(now)
+	}
+	r.spare = min(answerTime, left/4)
+	r.stopAt = now.Add(left - r.spare)
+	r.handOverAt = r.stopAt.Add(-min(stepLimit, left/4))
+}
+
+// names digests what tells one object from another. The other properties stay out of it, because a
+// misspelt Password is among them.
+func (r *run) names(properties map[string]any) string {
+	names := []any{properties[typeProperty]}
+	for _, name := range r.kind.CreateOnly {
+		names = append(names, schema.Stringify(properties)[name])
+	}
+	return digest(names)
+}
+
+// pursue works until there is an answer or another run has taken the request over. Every step is in
+// the ledger before the next begins.
+func (r *run) pursue(ctx context.Context) error {
+	for {
+		if err := cmp.Or(r.checkpoint(ctx), ctx.Err()); err != nil || r.op.Answer != nil {
+			return err
+		}
+		now, holds := time.Now(), r.op.Holder == r.holder
+		switch {
+		case holds && !now.Before(r.limit()):
+			r.outOfTime()
+		case !now.Before(r.handOverAt):
+			// A twin can just leave: if the holder dies, Lambda runs its event again.
+			if !holds || r.handOver(ctx) {
+				return nil
+			}
+		case !holds:
+			pause(ctx, now.Add(pollEvery), r.handOverAt)
+		case r.op.Work.Phase == waiting:
+			pause(ctx, now.Add(pollEvery), r.handOverAt, r.limit())
+		case now.Before(r.op.Work.NotBefore):
+			pause(ctx, r.op.Work.NotBefore, now.Add(stepLimit/2), r.handOverAt, r.limit())
+		default:
+			r.step(ctx)
+		}
+	}
+}
+
+// pause sleeps until the earliest of the times. An ended ctx shows after the next checkpoint.
+func pause(ctx context.Context, first time.Time, others ...time.Time) {
+	_ = engine.Sleep(ctx, time.Until(earliest(first, others...)))
+}
+
+func earliest(first time.Time, others ...time.Time) time.Time {
+	for _, other := range others {
+		if other.Before(first) {
+			first = other
+		}
+	}
+	return first
+}
+
+// grace is the part of ServiceTimeout that goes to finishing or undoing another piece of work.
+func (r *run) grace() time.Duration { return min(2*time.Minute, r.timeout()/4) }
+
+// limit returns when the present phase must end.
+func (r *run) limit() time.Time {
+	switch {
+	case r.op.Work.Phase == finishing:
+		return earliest(r.op.Deadline.Add(-r.grace()), r.op.Issued.Add(leaseTime+2*r.grace()))
+	case r.op.Work.Phase == creating && r.RequestType == Update:
+		return r.op.Deadline.Add(-r.grace())
+	default:
+		return r.op.Deadline
+	}
+}
+
+// handOver asks for another run and reports whether one will come. If not, the operation has failed.
+func (r *run) handOver(ctx context.Context) bool {
+	err := fmt.Errorf("it has already run %d times; raise its Timeout to 900 seconds", mostHops+1)
+	if r.op.Hops < mostHops {
+		err = r.invokeSelf(ctx)
+	}
+	if err != nil && r.op.Answer == nil {
+		r.fail(fmt.Errorf("the function's time ran out%s, and it cannot carry on in another run: %w", r.progress(), err))
+	}
+	return err == nil
+}
+
+func (r *run) invokeSelf(ctx context.Context) error {
+	if r.Invoke == nil {
+		return errors.New("it has no way to invoke itself")
+	}
+	// Whatever fails here, there must be time left to say so.
+	ctx, cancel := context.WithDeadline(ctx, r.stopAt.Add(r.spare/4))
+	defer cancel()
+	r.op.Hops++
+	next := event{Request: r.Request}
+	var err error
+	if next.Progress, err = r.seal(ctx); err != nil {
+		return err
+	}
+	if err := r.release(ctx); err != nil {
+		return err
+	}
+	return r.Invoke(ctx, r.self.String(), []byte(schema.Text(next)))
+}
+
+func (r *run) progress() string {
+	if r.op.Work.Message == "" {
+		return ""
+	}
+	return " (" + r.op.Work.Message + ")"
+}
