@@ -3,9 +3,11 @@ package resource
 
 import (
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 )
 
 // Catalog holds every type that bootstrap and outboard serve.
 var Catalog = engine.Catalog{
 	// One line a type, in order.
+	coderepositorytarget.Type,
 }

@@ -48,8 +48,8 @@ func commonMeaning(status int) Meaning {
 
 // refusal carries a reply's status through any wrapping.
 type refusal struct {
-	status  int
-	message string
+	status         int
+	words, message string
 }
 
 func (r *refusal) Error() string { return r.message }
@@ -60,6 +60,14 @@ func Status(err error) int {
 		return r.status
 	}
 	return 0
+}
+
+// Words returns what the vendor said in the reply that err reports, fit for a message, or "".
+func Words(err error) string {
+	if r, ok := errors.AsType[*refusal](err); ok {
+		return r.words
+	}
+	return ""
 }
 
 func (c *Client) refused(request *http.Request, response *http.Response, body []byte) error {
@@ -76,7 +84,7 @@ func (c *Client) refused(request *http.Request, response *http.Response, body []
 	if meaning.Advice != "" {
 		message += ". " + meaning.Advice
 	}
-	err := fault.New(meaning.Code, "%w", &refusal{status, message})
+	err := fault.New(meaning.Code, "%w", &refusal{status, words, message})
 	err.RetryAfter = retryAfter(response, time.Now())
 	return err
 }
