@@ -24,6 +24,12 @@ func (t *Type) CheckConfig(document map[string]any) (section any, problems schem
 	return decoded[service], problems
 }
 
+// TryConfig returns what every call would fail with under a resolved configuration, if anything.
+// It does not call the vendor.
+func (t *Type) TryConfig(env Env, config json.RawMessage) error {
+	return t.withVendor(env.Complete(), config, func(vendor) error { return nil })
+}
+
 // withVendor opens the type's handlers for the length of use.
 func (t *Type) withVendor(env Env, config json.RawMessage, use func(vendor) error) error {
 	document, err := schema.Object(config)
