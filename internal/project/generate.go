@@ -6,15 +6,16 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
 )
 
-// Generated runs `cfn generate` for a type in a project at dir, and returns the files that the
+// keptFiles runs `cfn generate` for a type in a project at dir, and returns the files that the
 // checkout keeps of it: the model and the reference pages.
-func (c Checkout) Generated(ctx context.Context, dir string, source Type) (Files, error) {
+func (c Checkout) keptFiles(ctx context.Context, dir string, source Type) (Files, error) {
 	if err := c.Assemble(dir, source, source.Name); err != nil {
 		return nil, err
 	}
-	if err := c.CFN(ctx, dir, "generate"); err != nil {
+	if err := c.generateIn(ctx, dir, source.Name); err != nil {
 		return nil, err
 	}
 	output := os.DirFS(dir)
@@ -38,6 +39,25 @@ func (c Checkout) Generated(ctx context.Context, dir string, source Type) (Files
 	return files, nil
 }
 
+var severalTypes = regexp.MustCompile(`"type":\s*\[\s*("\w+")[^\]]*\]`)
+
+// generateIn runs `cfn generate` in an assembled project. The plugin crashes on a value with several
+// types, such as a port that may be a dynamic reference, so it is shown only the first of them.
+func (c Checkout) generateIn(ctx context.Context, dir string, name Name) error {
+	file := name.Slug() + ".json"
+	schema, err := fs.ReadFile(os.DirFS(dir), file)
+	if err != nil {
+		return err
+	}
+	if err := (Files{file: severalTypes.ReplaceAll(schema, []byte(`"type": $1`))}).Write(dir); err != nil {
+		return err
+	}
+	if err := c.CFN(ctx, dir, "generate"); err != nil {
+		return err
+	}
+	return Files{file: schema}.Write(dir)
+}
+
 // Reference is the folder of the type's generated pages, for any type but the root's.
 func (n Name) Reference() string { return path.Join("manual", "reference", n.Slug()) }
 
@@ -50,7 +70,7 @@ func adoptModel(model []byte, name Name) []byte {
 
 // Generate brings a type's generated files up to date with its schema.
 func (c Checkout) Generate(ctx context.Context, source Type) error {
-	files, err := c.Generated(ctx, c.Path("build", "generate", source.Name.Slug()), source)
+	files, err := c.keptFiles(ctx, c.Path("build", "generate", source.Name.Slug()), source)
 	if err != nil {
 		return err
 	}

@@ -31,7 +31,7 @@ func (c Checkout) Submit(ctx context.Context, source Type, name Name, flags []st
 		return err
 	}
 	// For resource-role.yaml, whose trust policy holds the name.
-	if err := c.CFN(ctx, dir, "generate"); err != nil {
+	if err := c.generateIn(ctx, dir, name); err != nil {
 		return err
 	}
 	return c.cfn(ctx, dir, progress, append([]string{"submit", "--set-default"}, flags...)...)
