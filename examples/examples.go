@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-//go:embed *.yml
+//go:embed *.yml *.jsonc
 var files embed.FS
 
 // Names lists the examples: their file names without the extension.

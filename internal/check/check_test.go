@@ -199,11 +199,21 @@ func TestATransformLimitsTheCheckWithoutFalseErrors(t *testing.T) {
 Globals: {Function: {Timeout: 3}}
 Resources:
   Fn::ForEach::Topics: [N, [a, b], {"T${N}": {Type: AWS::SNS::Topic}}]
-  F: {Type: AWS::Serverless::Function, DependsOn: Ta}
+  F: {Type: AWS::Serverless::Function, DependsOn: [Ta, A]}
   A:
     Type: Outboard::Shop::Shelf
     Properties: {Name: !Ref ServerlessRestApi, Size: {"Fn::Length": [a]}, Shelf: !Ref F.Alias, Lockd: true}
 `, "1 warning unchecked Transform: Transform is not supported", "4 warning unchecked Fn::ForEach::Topics: ", "8 error property A.Lockd")
+}
+
+func TestLibertiesThatCloudFormationAllows(t *testing.T) {
+	expect(t, preamble+`  Topic: {Type: AWS::SNS::Topic, Condition: "", Properties: !Ref AWS::NoValue, Metadata: {Self: !Ref Topic}}
+  Api: {Type: AWS::ApiGateway::RestApi, Properties: {Body: {Condition: {}, Uri: !Sub "${!stage}", File: !Rain::Embed a.txt}}}
+  One: {Type: X, Properties: {P: !If [Prod, !Ref Two, x]}}
+  Two: {Type: X, Properties: {P: !If [Prod, x, !Ref One]}}
+Outputs:
+  Zone: {Value: !Select [0, !Cidr [!GetAtt Bucket.Anything.At.All, 6, 5]]}
+`)
 }
 
 func TestGivenParameters(t *testing.T) {

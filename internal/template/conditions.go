@@ -21,9 +21,18 @@ func (v verdict) and(w verdict) verdict {
 	return verdict{v.isTrue && w.isTrue, v.isFalse || w.isFalse, union(v.needs, w.needs)}
 }
 
+// conditionOf returns the Condition of a resource or an output, or nil. An empty name is none.
+func conditionOf(n *document.Node) *document.Node {
+	condition := n.Get("Condition")
+	if condition.IsScalar() && condition.Text == "" {
+		return nil
+	}
+	return condition
+}
+
 // absent reports whether a resource or an output has a condition that is known to be false.
 func (s *Stack) absent(n *document.Node) bool {
-	return s.verdicts[textOf(n.Get("Condition"))].isFalse
+	return s.verdicts[textOf(conditionOf(n))].isFalse
 }
 
 // choose is Fn::If.

@@ -117,7 +117,7 @@ func (e *evaluator) resolve(at *document.Node, to reference) Value {
 	}
 	if e.absent(resource.node) {
 		return e.fail(at, "%s does not exist while its condition %s is false; put this reference under the same condition",
-			to.name, resource.node.Get("Condition").Text)
+			to.name, conditionOf(resource.node).Text)
 	}
 	if e.lookup != nil {
 		if text, known := e.lookup(resource, to.attribute); known {

@@ -36,9 +36,17 @@ func (e *evaluator) sort() {
 }
 
 func (e *evaluator) reportCycle(cycle []*Resource) {
-	// Resources under undecided conditions may never exist together.
-	if slices.ContainsFunc(cycle, func(r *Resource) bool { return !e.Certain(r) }) && e.partial {
-		return
+	undecided := map[string]bool{}
+	for _, r := range cycle {
+		if len(e.Macros) > 0 && r.Type == nil {
+			return // A macro may split this resource in several, and so open the cycle.
+		}
+		if !e.Certain(r) {
+			undecided[conditionOf(r.node).Text] = true
+		}
+	}
+	if len(undecided) > 1 && e.partial {
+		return // These resources may never exist together.
 	}
 	// Densely tangled resources have thousands of cycles, and one of them is enough to act on.
 	if slices.ContainsFunc(e.errs, func(err *document.Error) bool { return err.Path == cycle[0].node.Path() }) {

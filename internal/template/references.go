@@ -19,7 +19,7 @@ func (r *reader) checkReferences(outputs []*document.Node) {
 	}
 	for _, resource := range r.resources {
 		everywhere.visit(resource.node.Get("Properties"))
-		r.checkCondition(resource.node.Get("Condition"))
+		r.checkCondition(conditionOf(resource.node))
 		for _, dependency := range oneOrMany(resource.node.Get("DependsOn")) {
 			if name := textOf(dependency); name == "" {
 				r.errorf(dependency, "takes a resource's name as plain text, without Ref")
@@ -30,7 +30,7 @@ func (r *reader) checkReferences(outputs []*document.Node) {
 	}
 	for _, output := range outputs {
 		everywhere.visit(output.Get("Value"))
-		r.checkCondition(output.Get("Condition"))
+		r.checkCondition(conditionOf(output))
 	}
 	for _, condition := range r.conditions {
 		everywhere.visit(condition)

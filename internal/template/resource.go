@@ -158,7 +158,7 @@ func (t *Template) Declared() []*Resource { return t.resources }
 
 // Conditional reports whether r has a condition or uses one.
 func (r *Resource) Conditional() bool {
-	found := r.node.Get("Condition") != nil
+	found := conditionOf(r.node) != nil
 	visitor{
 		reference: func(*document.Node, reference) {},
 		branch: func(*document.Node) (bool, bool) {

@@ -78,7 +78,7 @@ func (e *evaluator) requireParameters() {
 			continue
 		}
 		var needs []string
-		if condition := r.node.Get("Condition"); condition != nil && !e.verdicts[condition.Text].isTrue {
+		if condition := conditionOf(r.node); condition != nil && !e.verdicts[condition.Text].isTrue {
 			needs = e.verdicts[condition.Text].needs
 			if !slices.ContainsFunc(needs, func(name string) bool { return e.parameters[name] != nil }) {
 				e.errorf(condition, "cannot be decided without a value for %s", strings.Join(needs, ", "))
@@ -103,7 +103,7 @@ func (s *Stack) Dependencies(r *Resource) []*Resource { return s.dependencies[r]
 
 // Certain reports whether r is known to exist: it has no condition, or one that is true.
 func (s *Stack) Certain(r *Resource) bool {
-	condition := r.node.Get("Condition")
+	condition := conditionOf(r.node)
 	return condition == nil || s.verdicts[condition.Text].isTrue
 }
 
@@ -130,6 +130,8 @@ func (e *evaluator) properties(r *Resource) Value {
 		return v
 	case Unknown:
 		return v
+	case noValue:
+		return Value{Position: v.Position, Kind: Map}
 	default:
 		return e.fail(n, "must be an object with a key for each property, not %s", v.Kind)
 	}
@@ -173,7 +175,7 @@ func (s *Stack) Outputs() ([]Output, error) {
 			continue
 		}
 		v := e.value(n.Get("Value"))
-		if condition := n.Get("Condition"); condition != nil && !s.verdicts[condition.Text].isTrue {
+		if condition := conditionOf(n); condition != nil && !s.verdicts[condition.Text].isTrue {
 			v = Value{Position: v.Position, Needs: s.verdicts[condition.Text].needs}
 		}
 		if v.Kind != noValue {
