@@ -5,9 +5,15 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync"
 	"syscall"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/config"
+
 	"github.com/outboard-cfn/outboard/internal/cli"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 func main() {
@@ -15,6 +21,14 @@ func main() {
 	// The first signal lets the command stop in good order; a second one ends it at once.
 	context.AfterFunc(ctx, stop)
 
-	system := cli.System{In: os.Stdin, Out: os.Stdout, Err: os.Stderr, Getenv: os.Getenv}
-	os.Exit(cli.Run(ctx, system, os.Args[1:]))
+	// Most runs never need AWS, so its files are read only when one does.
+	loadAWS := sync.OnceValues(func() (aws.Config, error) { return config.LoadDefaultConfig(ctx) })
+	os.Exit(cli.Run(ctx, cli.System{
+		In:      os.Stdin,
+		Out:     os.Stdout,
+		Err:     os.Stderr,
+		Getenv:  os.Getenv,
+		Catalog: resource.Catalog,
+		Env:     engine.Env{AWS: func(context.Context) (aws.Config, error) { return loadAWS() }},
+	}, os.Args[1:]))
 }

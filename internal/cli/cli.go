@@ -18,6 +18,7 @@ type System struct {
 	In       io.Reader
 	Out, Err io.Writer
 	Getenv   func(name string) string
+	Catalog  engine.Catalog
 	// Env is the way to vendors and to AWS. Unset fields get their defaults.
 	Env engine.Env
 }
@@ -102,7 +103,8 @@ It exits 0 when all is well, 1 on an error, and 2 when it finds drift or pending
 		}
 	}
 	group("Write a template", a.exampleCommand(), a.checkCommand())
-	group("Run it on this machine")
+	group("Run it on this machine", a.planCommand(), a.deployCommand(), a.driftCommand(), a.deleteCommand(),
+		a.importCommand(), a.listCommand(), a.sandboxCommand())
 	group("Operate in AWS")
 	root.AddCommand(a.versionCommand())
 	return root

@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"strings"
 	"testing"
+
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 // outcome is what a run left on its streams.
@@ -28,6 +30,9 @@ func runOn(ctx context.Context, system System, args ...string) outcome {
 	}
 	if system.Getenv == nil {
 		system.Getenv = func(string) string { return "" }
+	}
+	if system.Catalog == nil {
+		system.Catalog = resource.Catalog
 	}
 	code := Run(ctx, system, args)
 	return outcome{code, out.String(), err.String()}

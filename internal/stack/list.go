@@ -1,0 +1,70 @@
+package stack
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// Listed is an existing object, whoever owns it.
+type Listed struct {
+	Object
+	Properties model `json:"properties"`
+}
+
+// List returns every object of a type, with the properties that its Id is made of. The handler
+// gets filter, which names a parent such as a server; other parts of the Id narrow the result.
+func (r *Runner) List(ctx context.Context, t *engine.Type, filter map[string]any) ([]*Listed, error) {
+	var objects []*Listed
+	tokens := map[string]bool{}
+	for token := ""; ; {
+		event, err := r.call(ctx, &registry.Operation{TypeName: t.Name(), Action: engine.List, Properties: filter, NextToken: token}, nil)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", t.Name(), err)
+		}
+		for _, item := range event.ResourceModels {
+			if key, _ := item.(model); len(t.Schema().Diff(filter, key)) == 0 {
+				objects = append(objects, &Listed{Object{Type: t.Name(), ID: engine.IDOf(key)}, schema.Without(key, engine.IDProperty)})
+			}
+		}
+		if token = event.NextToken; token == "" {
+			return objects, nil
+		} else if tokens[token] {
+			return nil, fmt.Errorf("%s: the vendor's pages go round in a circle", t.Name())
+		}
+		tokens[token] = true
+	}
+}
+
+// Describe gives each object all the properties that a template may declare, and drops any object
+// that has gone since it was listed.
+func (r *Runner) Describe(ctx context.Context, objects []*Listed) ([]*Listed, error) {
+	err := walk(ctx, objects, independent, func(object *Listed) error {
+		live, err := r.Read(ctx, object.Object)
+		if err != nil {
+			return fmt.Errorf("%s: %w", object.ID, err)
+		}
+		if object.Properties = nil; live != nil {
+			object.Properties = declarable(r.options.Catalog.Find(object.Type), live)
+		}
+		return nil
+	})
+	return slices.DeleteFunc(objects, func(object *Listed) bool { return object.Properties == nil }), err
+}
+
+// declarable leaves out what Read can show but a template cannot say, such as a list that must not be
+// empty. What is not declared is left alone.
+func declarable(t *engine.Type, live model) model {
+	properties := schema.Without(live, t.Schema().ReadOnly...)
+	_, problems := t.Check(properties)
+	maps.DeleteFunc(properties, func(name string, _ any) bool {
+		return !slices.Contains(t.Schema().Root.Required, name) &&
+			slices.ContainsFunc(problems, func(p schema.Problem) bool { return !p.Missing && p.Property() == name })
+	})
+	return properties
+}

@@ -1,0 +1,163 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// abandon rolls back after a failure, and returns the error that says how things stand.
+func (s *stack) abandon(ctx context.Context, cause error) error {
+	if err := s.rollBack(ctx, ""); err != nil {
+		return fmt.Errorf("the deployment failed:\n%w\n%w", cause, err)
+	}
+	return fmt.Errorf("the deployment failed and was rolled back:\n%w", cause)
+}
+
+// rollBack undoes the journal's steps, the latest first. An object that will not go back stays in
+// the state as it may now be, for the next deployment to put right, so a stack is never stuck.
+func (s *stack) rollBack(ctx context.Context, reason string) error {
+	if err := s.save(func(state *state) { state.Journal.RollingBack = true }); err != nil {
+		return err
+	}
+	s.emit("", "ROLLBACK_IN_PROGRESS", "%s", reason)
+	steps := slices.Clone(s.state.steps())
+	slices.Reverse(steps)
+	var failures []error
+	var mu sync.Mutex
+	err := walk(ctx, steps, func(a, b step) bool { return a.related(b.record) }, func(st step) error {
+		err := s.undo(ctx, st)
+		mu.Lock()
+		defer mu.Unlock()
+		failures = append(failures, err)
+		return nil
+	})
+	if err == nil && len(s.state.steps()) == 0 {
+		err = s.save(func(state *state) { state.Journal = nil })
+	}
+	if err = errors.Join(append(failures, err)...); err != nil {
+		return fmt.Errorf("the rollback is incomplete, and the next deploy or delete takes it up:\n%w", s.failed(ctx, "", "ROLLBACK", err))
+	}
+	s.emit("", "ROLLBACK_COMPLETE", "")
+	return nil
+}
+
+// made lists the objects that a rollback would delete.
+func (s *stack) made() []Object {
+	var records []record
+	for _, st := range s.state.steps() {
+		if st.Created {
+			records = append(records, st.unwanted())
+		}
+	}
+	return s.doomed(records)
+}
+
+// unwanted returns what the step created, with the policy that holds in a rollback.
+func (st step) unwanted() record {
+	if st.DeletionPolicy != retain {
+		st.DeletionPolicy = "Delete"
+	}
+	return st.record
+}
+
+func (s *stack) undo(ctx context.Context, st step) (err error) {
+	var live model
+	if st.ID != "" && !st.Created {
+		live, _ = s.Read(ctx, st.Object) // only to recover NoEcho values; Update reports any fault
+		s.remember(st.Resource, live)
+	}
+	// As in CloudFormation, an operation ends before it is undone: a vendor's job that is still
+	// running could make the object after its deletion.
+	if st.Operation != nil && !slices.Contains(s.options.Retain, st.Resource) {
+		_, err = s.perform(ctx, st, live, "finishing, to roll back")
+		if st, _ = s.step(st.Resource); st.Operation != nil {
+			return fmt.Errorf("%w. It may have made an object: try again with the same template and values, or give up with --retain %s", err, st.Resource)
+		}
+	}
+
+	was, existed := s.committed(st.Resource)
+	switch {
+	case !st.Created:
+		was, err = s.restore(ctx, st.record, was, live)
+	case st.ID != "":
+		err = s.dispose(ctx, st.unwanted())
+	default:
+		err = nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(err, s.save(func(state *state) {
+		state.Journal.Steps = slices.DeleteFunc(state.Journal.Steps, func(other step) bool { return other.Resource == st.Resource })
+		switch {
+		case !st.Created:
+			state.Resources = put(state.Resources, was)
+		case err == nil:
+		case existed && was.ID != st.ID:
+			state.Retired = slices.Insert(state.Retired, 0, st.unwanted())
+		default:
+			state.Resources = put(state.Resources, s.between(record{}, st.record))
+		}
+	}))
+}
+
+// restore updates an object from now back to was, and returns the record of what it then has.
+func (s *stack) restore(ctx context.Context, now, was record, live model) (record, error) {
+	const verb = "UPDATE_ROLLBACK"
+	op := &registry.Operation{TypeName: was.Type, Action: engine.Update, LogicalID: was.Resource}
+	var lost []string
+	op.Properties, lost = s.reveal(ctx, was, live)
+	op.Previous, _ = s.reveal(ctx, now, live)
+	op.Properties[engine.IDProperty], op.Previous[engine.IDProperty] = was.ID, was.ID
+
+	restored, definition := was, s.schemaOf(was)
+	restored.Properties = maps.Clone(was.Properties)
+	var unrestored []string
+	for _, change := range definition.Changes(was.Properties, now.Properties) {
+		name := change.Property()
+		// An absent secret means "unchanged", so a first one cannot be taken back either.
+		if slices.Contains(lost, name) || was.Properties[name] == nil && definition.Root.Child(name).Secret() {
+			unrestored = append(unrestored, name)
+			restored.Properties[name] = uncertain
+		}
+	}
+	for _, name := range lost {
+		if op.Properties[name] == nil {
+			delete(op.Previous, name) // lest it look removed, and be reset
+		}
+	}
+
+	s.emit(was.Resource, verb+"_IN_PROGRESS", "")
+	if _, err := s.call(ctx, op, s.progress(was.Resource, verb)); err != nil {
+		return s.between(was, now), s.failed(ctx, was.Resource, verb, err)
+	}
+	for _, name := range slices.Compact(unrestored) {
+		s.emit(was.Resource, Warning, "%s could not be restored, since its earlier value is secret and is not kept. "+
+			"It may have the new value; the next deploy sets it again", name)
+	}
+	s.emit(was.Resource, verb+"_COMPLETE", "")
+	return restored, nil
+}
+
+// between returns the record of an object that may have anything from was to now. It declares all
+// that either did, so that the next deployment resets what its template lacks.
+func (s *stack) between(was, now record) record {
+	definition := s.schemaOf(now)
+	properties := schema.Without(was.Properties)
+	maps.Copy(properties, now.Properties)
+	for _, change := range definition.Changes(was.Properties, now.Properties) {
+		if name := change.Property(); slices.Contains(definition.WriteOnly, name) && !slices.Contains(definition.CreateOnly, name) {
+			properties[name] = uncertain
+		}
+	}
+	now.Properties = properties
+	return now
+}

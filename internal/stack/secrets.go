@@ -1,0 +1,157 @@
+package stack
+
+import (
+	"cmp"
+	"context"
+	"crypto/pbkdf2"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+const (
+	// defaultRounds is what OWASP advises for PBKDF2 with SHA-256.
+	defaultRounds = 600_000
+	sealPrefix    = "{{sealed:"
+	// uncertain stands for a value that may or may not have reached the vendor. Nothing matches it,
+	// so the next deployment sets the property.
+	uncertain = sealPrefix + "}}"
+)
+
+// sealer turns a secret into a slow salted digest, which tells whether it has changed and no more.
+type sealer struct {
+	Salt   []byte `json:"salt"`
+	Rounds int    `json:"rounds"`
+
+	known *sync.Map // digests by secret, to pay for each once
+}
+
+func newSealer(rounds int) sealer {
+	salt := make([]byte, 16)
+	_, _ = rand.Read(salt) // never fails
+	return sealer{Salt: salt, Rounds: cmp.Or(rounds, defaultRounds)}
+}
+
+func (s *sealer) digest(secret any) any {
+	text := fmt.Sprint(secret)
+	digest, found := s.known.Load(text)
+	if !found {
+		key, err := pbkdf2.Key(sha256.New, text, s.Salt, s.Rounds, sha256.Size)
+		if err != nil {
+			return uncertain // only FIPS mode refuses, and only a damaged salt
+		}
+		digest = sealPrefix + base64.RawURLEncoding.EncodeToString(key) + "}}"
+		s.known.Store(text, digest)
+	}
+	return digest
+}
+
+// seal returns properties fit for the state file. noEcho holds the paths built from NoEcho values.
+func (s *sealer) seal(root *schema.Node, plain model, noEcho []string) model {
+	return root.Rewrite(plain, func(node *schema.Node, path string, leaf any) any {
+		secret := node != nil && node.Secret() || slices.Contains(noEcho, path)
+		if secret && leaf != schema.Unknown && !onlyReferences(leaf) {
+			return s.digest(leaf)
+		}
+		return leaf
+	})
+}
+
+// unseal puts back each sealed value that one of seen has in the same property.
+func (s *sealer) unseal(root *schema.Node, sealed model, seen []model) model {
+	candidates := map[*schema.Node][]any{}
+	for _, plain := range seen {
+		root.Rewrite(plain, func(node *schema.Node, _ string, leaf any) any {
+			candidates[node] = append(candidates[node], leaf)
+			return leaf
+		})
+	}
+	return root.Rewrite(sealed, func(node *schema.Node, _ string, leaf any) any {
+		if isSealed(leaf) && leaf != uncertain {
+			if i := slices.IndexFunc(candidates[node], func(c any) bool { return s.digest(c) == leaf }); i >= 0 {
+				return candidates[node][i]
+			}
+		}
+		return leaf
+	})
+}
+
+// reveal returns a record's properties fit for a handler, and the names of those that cannot be
+// recovered. These have their live value if there is one, and are otherwise left out.
+func (s *stack) reveal(ctx context.Context, r record, live model) (plain model, lost []string) {
+	plain = model{}
+	for name, value := range s.unsealed(r) {
+		if resolved, err := s.resolve(ctx, model{name: value}); err == nil && !holds(value, isSealed) {
+			maps.Copy(plain, resolved)
+			continue
+		}
+		lost = append(lost, name)
+		if live[name] != nil {
+			plain[name] = live[name]
+		}
+	}
+	slices.Sort(lost)
+	return plain, lost
+}
+
+// masker returns a function that masks whatever stands where one of the sealed models has a secret
+// or a dynamic reference. A list's items may move, so a secret in one masks that key in all.
+func masker(root *schema.Node, sealed ...model) func(model) model {
+	hidden := map[*schema.Node]bool{}
+	for _, properties := range sealed {
+		root.Rewrite(properties, func(node *schema.Node, _ string, leaf any) any {
+			hidden[node] = hidden[node] || isSealed(leaf) || hasReference(leaf)
+			return leaf
+		})
+	}
+	return func(properties model) model {
+		return root.Rewrite(properties, func(node *schema.Node, _ string, leaf any) any {
+			switch {
+			case leaf == schema.Unknown:
+				return Unknown
+			case hidden[node] && !onlyReferences(leaf):
+				return redact.Mask
+			default:
+				return leaf
+			}
+		})
+	}
+}
+
+func isSealed(leaf any) bool {
+	text, _ := leaf.(string)
+	return strings.HasPrefix(text, sealPrefix)
+}
+
+func hasReference(leaf any) bool {
+	text, _ := leaf.(string)
+	return dynref.Contains(text)
+}
+
+// onlyReferences reports whether leaf says where a value is kept, and holds no part of one.
+func onlyReferences(leaf any) bool {
+	text, _ := leaf.(string)
+	references, _ := dynref.Find(text)
+	for _, reference := range references {
+		text = strings.Replace(text, reference.Text, "", 1)
+	}
+	return len(references) > 0 && text == ""
+}
+
+// holds reports whether value has such a leaf at any depth.
+func holds(value any, such func(leaf any) bool) (found bool) {
+	new(schema.Node).Rewrite(model{"": value}, func(_ *schema.Node, _ string, leaf any) any {
+		found = found || such(leaf)
+		return leaf
+	})
+	return found
+}

@@ -1,0 +1,120 @@
+package stack
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/gofrs/flock"
+
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// ErrNotDeployed says that a state file holds nothing.
+var ErrNotDeployed = errors.New("nothing is deployed")
+
+// stack is a state file, open for one command.
+type stack struct {
+	*Runner
+	path   string
+	sealer *sealer
+
+	mu    sync.Mutex
+	state state
+	// seen holds, for each resource, the plain properties that this run has met. Sealed values can
+	// be recovered only from them.
+	seen map[string][]model
+}
+
+// load opens a state file for reading. That takes no lock, since the file is never half written.
+func (r *Runner) load(path string) (*stack, error) {
+	state, err := readState(path, r.options.Catalog, r.options.Rounds)
+	if err != nil {
+		return nil, err
+	}
+	s := &stack{Runner: r, path: path, state: state, seen: map[string][]model{}}
+	s.sealer = &s.state.Digests
+	s.sealer.known = new(sync.Map)
+	return s, nil
+}
+
+// locked opens a state file for the length of change. The system releases a dead process's lock.
+func (r *Runner) locked(path string, change func(*stack) error) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // so that one file has one lock, and a rename does not replace the link
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return fmt.Errorf("making the state file's folder: %w", err)
+	}
+	lock := flock.New(path + ".lock")
+	defer lock.Close()
+	if free, err := lock.TryLock(); err != nil {
+		return fmt.Errorf("locking the state file: %w", err)
+	} else if !free {
+		return fmt.Errorf("another outboard is working on %s; wait for it to end", path)
+	}
+	s, err := r.load(path)
+	if err != nil {
+		return err
+	}
+	return change(s)
+}
+
+// save changes the state and writes it.
+func (s *stack) save(change func(*state)) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	change(&s.state)
+	if err := s.state.write(s.path); err != nil {
+		return fmt.Errorf("saving the state: %w", err)
+	}
+	return nil
+}
+
+func (s *stack) saveStep(st step) error {
+	return s.save(func(state *state) { state.Journal.Steps = put(state.Journal.Steps, st) })
+}
+
+// step returns what the unfinished deployment has done to a resource.
+func (s *stack) step(name string) (step, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return find(s.state.steps(), name)
+}
+
+// committed returns a resource as the last deployment that ended left it.
+func (s *stack) committed(name string) (record, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return find(s.state.Resources, name)
+}
+
+// current returns a resource as it stands, with any step that has ended.
+func (s *stack) current(name string) (record, bool) {
+	if st, found := s.step(name); found && st.Operation == nil && st.ID != "" {
+		return st.record, true
+	}
+	return s.committed(name)
+}
+
+func (s *stack) remember(name string, plain model) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.seen[name] = append(s.seen[name], plain)
+}
+
+// unsealed returns a record's properties, with each secret that this run has met back in place.
+func (s *stack) unsealed(r record) model {
+	s.mu.Lock()
+	seen := slices.Clone(s.seen[r.Resource])
+	s.mu.Unlock()
+	return s.sealer.unseal(s.schemaOf(r).Root, r.Properties, seen)
+}
+
+func (r *Runner) schemaOf(of record) *schema.Schema { return r.options.Catalog.Find(of.Type).Schema() }

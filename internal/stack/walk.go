@@ -1,0 +1,49 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"sync"
+)
+
+// parallelism is how many resources are worked on at once.
+const parallelism = 8
+
+// walk visits items in parallel. Each waits for those before it that it follows, and is passed over
+// if one of them failed or was passed over. Looking only backwards rules out a deadlock.
+func walk[T any](ctx context.Context, items []T, follows func(item, earlier T) bool, visit func(T) error) error {
+	type outcome struct {
+		done      chan struct{}
+		succeeded bool
+	}
+	outcomes := make([]outcome, len(items))
+	errs := make([]error, len(items))
+	slots := make(chan struct{}, parallelism)
+	var visits sync.WaitGroup
+	for i, item := range items {
+		outcomes[i].done = make(chan struct{})
+		visits.Go(func() {
+			defer close(outcomes[i].done)
+			for j, earlier := range items[:i] {
+				if follows(item, earlier) {
+					if <-outcomes[j].done; !outcomes[j].succeeded {
+						return
+					}
+				}
+			}
+			slots <- struct{}{}
+			defer func() { <-slots }()
+			if ctx.Err() == nil {
+				errs[i] = visit(item)
+				outcomes[i].succeeded = errs[i] == nil
+			}
+		})
+	}
+	visits.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return errors.Join(errs...)
+}
+
+func independent[T any](_, _ T) bool { return false }
