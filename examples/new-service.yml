@@ -14,7 +14,7 @@ Parameters:
     ConstraintDescription: 3 to 28 small letters, digits and underscores, starting with a letter
   Stage:
     Type: String
-    Description: In production, the database and the scan history outlive the stack
+    Description: Production is scanned more often and gets more connections
     AllowedValues: [development, production]
     Default: development
   Owner:
@@ -37,19 +37,20 @@ Conditions:
 Resources:
   Scan:
     Type: Outboard::Snyk::CodeRepositoryTarget
-    DeletionPolicy: !If [Production, Retain, Delete]
-    UpdateReplacePolicy: !If [Production, Retain, Delete]
     Properties:
       IntegrationType: github-enterprise
       Repository: !Sub ${Owner}/${Name}
       Branches: [main]
       Lifecycle: [!Ref Stage]
       BusinessCriticality: [!FindInMap [Stages, !Ref Stage, Criticality]]
+      TestFrequency: !If [Production, daily, weekly]
       PullRequests:
         Checks: true
 
   Password:
     Type: AWS::SecretsManager::Secret
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
     Properties:
       Description: !Sub The database login of ${Name}
       GenerateSecretString:
@@ -58,10 +59,9 @@ Resources:
         PasswordLength: 32
         ExcludePunctuation: true
 
+  # Deleting the stack fails while this holds tables, unless ForceDelete was deployed first.
   Database:
     Type: Outboard::MySQL::Database
-    DeletionPolicy: !If [Production, Retain, Delete]
-    UpdateReplacePolicy: !If [Production, Retain, Delete]
     Properties:
       Server: !Ref Server
       Name: !Ref Name

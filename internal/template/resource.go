@@ -87,6 +87,8 @@ func (r *reader) identify(resource *Resource) {
 	case resource.Custom && named != nil:
 		if resource.Type = r.find(textOf(named)); resource.Type == nil {
 			r.errorf(named, "names no Outboard type; %s", r.suggestType(textOf(named)))
+		} else if own := r.find(name); prefix == "Custom" && own != nil && own != resource.Type {
+			r.errorf(named, "contradicts the type %s; remove it", name)
 		}
 	case prefix == "AWS":
 	case r.find(name) != nil:
