@@ -9,6 +9,7 @@ var suites = []struct {
 }{
 	{"lifecycle", lifeCycleSuite},
 	{"contract", contractSuite},
+	{"faults", faultsSuite},
 }
 
 // Run puts the subject through every suite, each as a subtest.

@@ -1,0 +1,137 @@
+package harness
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/saboteur"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// faultProtocols connect a stack to an ordeal's handler, with every invocation going through it.
+var faultProtocols = []struct {
+	name    string
+	connect func(*ordeal) protocol
+}{
+	{"registry", func(o *ordeal) protocol {
+		w := *o.world
+		w.client.Retries = 2
+		w.client.Invoke = func(ctx context.Context, payload []byte) ([]byte, error) {
+			return o.invoke(ctx, func(ctx context.Context, env engine.Env) ([]byte, error) {
+				return registry.Server{Handler: o.handle, Env: env}.Invoke(ctx, payload)
+			})
+		}
+		return viaRegistry{&w}
+	}},
+}
+
+// ordeal is one story with one mishap.
+type ordeal struct {
+	*world
+	set   inputSet
+	stack protocol
+	// planned strikes during underFire. At other times active is a saboteur with no plan.
+	planned, active *saboteur.Saboteur
+	// leakReported excuses one object that the rollback could not know of.
+	leakReported bool
+
+	mu sync.Mutex
+	// output is all that was logged or sent besides the events, which handle checks.
+	output bytes.Buffer
+}
+
+func (o *ordeal) endure(story func(*ordeal)) {
+	o.planned.Env.Log = slog.New(slog.NewJSONHandler(o, nil))
+	o.active = &saboteur.Saboteur{Env: o.planned.Env}
+	// A driver may still be closing a connection in the background when a test fails.
+	defer time.Sleep(time.Minute)
+
+	before := o.inventory()
+	story(o)
+	o.expectSettled("at the end", before)
+	if leaks(o.output.String(), o.secrets(o.set.create, o.set.update)) {
+		o.Errorf("a secret shows in:\n%s", &o.output)
+	}
+	if o.Failed() {
+		o.Logf("the provider's log:\n%s", &o.output)
+	}
+}
+
+func (o *ordeal) Write(text []byte) (int, error) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.output.Write(text)
+}
+
+func (o *ordeal) underFire(operation func() error) error {
+	calm := o.active
+	o.active = o.planned
+	defer func() { o.active = calm }()
+	return operation()
+}
+
+func (o *ordeal) invoke(ctx context.Context, handler saboteur.Handler) ([]byte, error) {
+	return o.active.Invoke(ctx, handler)
+}
+
+// handle is the type's handler, held to the contract and to CloudFormation's time limits.
+func (o *ordeal) handle(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
+	if o.active.Expired() {
+		request.Config = o.expiredConfig()
+	}
+	began := time.Now()
+	event := o.Type.Handle(ctx, env, request)
+	limit := time.Minute
+	if request.Action == engine.Read {
+		limit /= 2
+	}
+	if took := time.Since(began); took >= limit {
+		o.Errorf("a call of %s took %s", request.Action, took)
+	}
+	for _, breach := range o.breaches(request.Action, event, o.secrets(o.set.create, o.set.update)) {
+		o.Errorf("%s: %s, in %s", request.Action, breach, registry.Encode(event))
+	}
+	if fault.Is(engine.ErrorOf(event), fault.InternalFailure) {
+		o.Errorf("%s: %s", request.Action, event.Message)
+	}
+	return event
+}
+
+func (o *ordeal) expiredConfig() json.RawMessage {
+	config, _ := schema.Object(o.config) // it was encoded here
+	return json.RawMessage(schema.Text(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
+		if node != nil && node.Secret() {
+			return "an-expired-credential"
+		}
+		return leaf
+	})))
+}
+
+// expectSuccess excuses a failure only where the mishap is one that does not pass.
+func (o *ordeal) expectSuccess(err error) {
+	o.Helper()
+	if err != nil && o.planned.Mishap.Passing() {
+		o.Errorf("one passing fault failed the operation: %s: %v", fault.CodeOf(err), err)
+	}
+}
+
+// expectSettled compares inventories once any job that the vendor had begun has had time to end.
+func (o *ordeal) expectSettled(when string, want []string) {
+	o.Helper()
+	time.Sleep(15 * time.Minute)
+	got := o.inventory()
+	kept := slices.DeleteFunc(slices.Clone(got), func(line string) bool { return !slices.Contains(want, line) })
+	if o.leakReported && len(got) == len(want)+1 && slices.Equal(kept, want) {
+		o.Logf("%s: one object is left, which the failure's message named", when)
+		return
+	}
+	o.expectInventory(when, want)
+}

@@ -1,0 +1,54 @@
+//go:build mutants
+
+package harness_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testenv"
+)
+
+// The explorer is worth only what it can catch, so this builds the engine with a safeguard cut out
+// and expects a violation. The cut is an overlay: the engine has no switch for it.
+func TestTheExplorerCatchesAMissingSafeguard(t *testing.T) {
+	for name, mutant := range map[string]struct{ sound, broken, story, violation string }{
+		"look before create": {
+			"v.look(ctx, &c.step, c.keyOf(c.step.desired))", "ByAbsence, nil",
+			"create-second", "showed the Id of another stack's object",
+		},
+		"read back": {
+			"c.Schema().Diff(c.step.desired, live)", "[]schema.Difference{}",
+			"update", "after SUCCESS: ",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			checkout := testenv.Checkout(t)
+			original := checkout.Path("internal", "engine", "actions.go")
+			source, err := os.ReadFile(original)
+			if err != nil || strings.Count(string(source), mutant.sound) != 1 {
+				t.Fatalf("%s must hold %q once (%v)", original, mutant.sound, err)
+			}
+			mutated, overlay := filepath.Join(t.TempDir(), "actions.go"), filepath.Join(t.TempDir(), "overlay.json")
+			for path, text := range map[string]string{
+				mutated: strings.Replace(string(source), mutant.sound, mutant.broken, 1),
+				overlay: schema.Text(map[string]any{"Replace": map[string]string{original: mutated}}),
+			} {
+				if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+
+			t.Setenv("OUTBOARD_FAULTS", "all")
+			output, err := testenv.Command(t, "go", "test", "-overlay", overlay, "-vet=off", "-failfast",
+				"-run", "TestHarness/^faults$/^registry$/^"+mutant.story+"$",
+				checkout.Path("resource", "snyk", "coderepositorytarget")).CombinedOutput()
+			if err == nil || !strings.Contains(string(output), mutant.violation) {
+				t.Errorf("the explorer did not report %q:\n%s", mutant.violation, output)
+			}
+		})
+	}
+}

@@ -1,0 +1,198 @@
+// Package saboteur stands between a handler and its vendor in tests, and makes one chosen step go
+// wrong. A step is an HTTP request, a dial, or an exchange on a connection, such as one SQL
+// statement or one leg of a handshake. It works inside testing/synctest.
+package saboteur
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+)
+
+// Step is a kind of step.
+type Step int
+
+// The kinds of step.
+const (
+	HTTPRead Step = iota
+	HTTPWrite
+	Dial
+	Exchange
+)
+
+// Mishap is a way for a step to go wrong.
+type Mishap string
+
+// The mishaps. Unless its comment says so, a mishap keeps the request from the vendor.
+const (
+	RequestLost     Mishap = "request-lost"
+	ReplyLost       Mishap = "reply-lost" // takes effect
+	Throttled       Mishap = "429"
+	ThrottledAWhile Mishap = "429-retry-after"
+	Unavailable     Mishap = "503"
+	GatewayTimeout  Mishap = "504"      // takes effect
+	CutOff          Mishap = "cut-off"  // takes effect
+	NotJSON         Mishap = "not-json" // takes effect
+	Endless         Mishap = "endless"  // takes effect
+	Hang            Mishap = "hang"     // takes effect on a connection
+	Death           Mishap = "death"    // takes effect, and the handler never learns of it
+	// In these the same event runs again while the step waits. They differ in whose answer counts.
+	SlowTwin  Mishap = "slow-twin"
+	QuickTwin Mishap = "quick-twin"
+	// Ignored answers a write with success.
+	Ignored Mishap = "ignored"
+	// These last until the operation ends. An outage begins as the step takes effect.
+	Expiry Mishap = "expired-credential"
+	Outage Mishap = "outage"
+)
+
+// Mishaps lists those that can befall a kind of step.
+func (s Step) Mishaps() []Mishap {
+	mishaps := []Mishap{RequestLost, Hang, Death, SlowTwin, QuickTwin, Expiry, Outage}
+	if s != Dial {
+		mishaps = append(mishaps, ReplyLost, CutOff)
+	}
+	if s == HTTPRead || s == HTTPWrite {
+		mishaps = append(mishaps, Throttled, ThrottledAWhile, Unavailable, GatewayTimeout, NotJSON, Endless)
+	}
+	if s == HTTPWrite {
+		mishaps = append(mishaps, Ignored)
+	}
+	return mishaps
+}
+
+// Passing reports whether an operation should succeed in spite of the mishap.
+func (m Mishap) Passing() bool { return m != Ignored && m != Expiry && m != Outage }
+
+var (
+	errLost = errors.New("connection reset by the saboteur")
+	errDied = errors.New("the handler died")
+)
+
+// Saboteur spoils one step of the invocations that run through it.
+type Saboteur struct {
+	// Env is the real way to the vendor.
+	Env engine.Env
+	// Mishap befalls step number At, counted from 1. With At 0, steps are only counted.
+	Mishap Mishap
+	At     int
+	// RealTicks must come from a ticker made outside the bubble. Virtual time stands still while a
+	// twin waits for a database's lock, so only real time can tell the lock's holder to go on.
+	RealTicks <-chan time.Time
+
+	mu    sync.Mutex
+	steps []Step
+}
+
+// Steps returns the steps so far.
+func (s *Saboteur) Steps() []Step {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.steps
+}
+
+// Struck reports whether the mishap has happened.
+func (s *Saboteur) Struck() bool { return s.At > 0 && len(s.Steps()) >= s.At }
+
+// Expired reports whether the caller should from now on be given a credential that no longer works.
+func (s *Saboteur) Expired() bool { return s.Mishap == Expiry && s.Struck() }
+
+// Handler is one invocation of a Lambda function, whose answer may be nothing.
+type Handler func(ctx context.Context, env engine.Env) ([]byte, error)
+
+// Invoke runs a handler as Lambda would: nothing that it opened outlasts it, and if it dies there is
+// an error in place of its answer.
+func (s *Saboteur) Invoke(ctx context.Context, handler Handler) ([]byte, error) {
+	in := &invocation{Saboteur: s, twin: func() ([]byte, error) { return s.Invoke(ctx, handler) }}
+	own, kill := context.WithCancelCause(ctx)
+	in.kill = kill
+	env := s.Env
+	env.Transport, env.Dial = in, in.dial
+
+	answer, err := handler(own, env)
+	if errors.Is(context.Cause(own), errDied) {
+		answer, err = nil, errDied
+	}
+	in.end(context.Canceled)
+	if in.twinDone != nil {
+		<-in.twinDone
+		if s.Mishap == QuickTwin {
+			return in.twinAnswer, in.twinErr
+		}
+	}
+	return answer, err
+}
+
+type invocation struct {
+	*Saboteur
+	kill  context.CancelCauseFunc
+	ended bool
+	conns []net.Conn
+
+	twin       func() ([]byte, error)
+	twinDone   chan struct{}
+	twinAnswer []byte
+	twinErr    error
+}
+
+func (in *invocation) end(cause error) {
+	in.mu.Lock()
+	in.ended = true
+	conns := in.conns
+	in.mu.Unlock()
+	in.kill(cause)
+	for _, conn := range conns {
+		_ = conn.Close()
+	}
+}
+
+// begin counts a step and returns what befalls it, or "".
+func (in *invocation) begin(step Step) Mishap {
+	in.mu.Lock()
+	if in.ended {
+		in.mu.Unlock()
+		return RequestLost
+	}
+	in.steps = append(in.steps, step)
+	number := len(in.steps)
+	in.mu.Unlock()
+
+	switch {
+	case in.At == 0 || number < in.At:
+		return ""
+	case number > in.At && in.Mishap == Outage:
+		return RequestLost
+	case number > in.At:
+		return ""
+	case in.Mishap == SlowTwin || in.Mishap == QuickTwin:
+		in.letTwinPass(step)
+		return ""
+	case in.Mishap == Outage:
+		return ReplyLost
+	default:
+		return in.Mishap
+	}
+}
+
+// letTwinPass runs the same event again, until it ends or seems to be waiting for this one.
+func (in *invocation) letTwinPass(step Step) {
+	in.twinDone = make(chan struct{})
+	go func() {
+		defer close(in.twinDone)
+		in.twinAnswer, in.twinErr = in.twin()
+	}()
+	patience, ticks := time.After(5*time.Second), 1
+	if step == Dial || step == Exchange {
+		patience, ticks = in.RealTicks, 3
+	}
+	for range ticks {
+		select {
+		case <-in.twinDone:
+		case <-patience:
+		}
+	}
+}
