@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 
+	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
 	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
 )
 
@@ -31,6 +32,7 @@ type Sandbox struct {
 // New returns a sandbox with nothing in it.
 func New() *Sandbox {
 	s := &Sandbox{routes: http.NewServeMux(), simulators: []simulator{
+		gremlinsim.New(gremlinsim.Options{}),
 		snyksim.New(snyksim.Options{}),
 	}}
 	for _, vendor := range s.simulators {

@@ -1,0 +1,68 @@
+package gremlinsim
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/sim"
+)
+
+// Add stores a scenario in the first team, as a person in Gremlin's console would, and returns its id.
+func (s *Server) Add(c Scenario) string {
+	s.Do(func() {
+		c.ID, c.team, c.created = s.NewID(), TeamID, time.Now()
+		s.scenarios = append(s.scenarios, &c)
+	})
+	return c.ID
+}
+
+// Edit changes a scenario that exists. The function must not call the simulator.
+func (s *Server) Edit(id string, edit func(*Scenario)) {
+	s.Do(func() { edit(s.find(id)) })
+}
+
+// Scenarios returns every scenario, oldest first. Change them only through Edit.
+func (s *Server) Scenarios() (scenarios []Scenario) {
+	s.Do(func() {
+		for _, c := range s.scenarios {
+			scenarios = append(scenarios, *c)
+		}
+	})
+	return scenarios
+}
+
+// Inventory describes every scenario that is not archived, a line each, sorted. It shows no id, time
+// or stamp, so equal states give equal lines, and of a header's value only a digest.
+func (s *Server) Inventory() (lines []string) {
+	s.Do(func() {
+		for _, c := range s.scenarios {
+			if !c.Archived {
+				lines = append(lines, c.describe())
+			}
+		}
+	})
+	slices.Sort(lines)
+	return lines
+}
+
+func (c *Scenario) describe() string {
+	steps := slices.Clone(c.Steps)
+	for i, step := range steps {
+		if step.Endpoint != nil {
+			endpoint := *step.Endpoint
+			endpoint.Headers = map[string]string{}
+			for name, value := range step.Endpoint.Headers {
+				endpoint.Headers[name] = fmt.Sprintf("%.4x", sha256.Sum256([]byte(value)))
+			}
+			steps[i].Endpoint = &endpoint
+		}
+	}
+	return fmt.Sprintf("gremlin scenario %s %q description=%q hypothesis=%q pass=%s runs=%d observers=%d steps=%s",
+		c.team, c.Name, stampForm.ReplaceAllString(c.Description, "outboard_v1_..."), c.Hypothesis,
+		c.PassCriteria, c.Runs, len(c.Observers), sim.JSON(steps))
+}
+
+var stampForm = regexp.MustCompile(`outboard_v1_[0-9a-f]{32}`)

@@ -1,0 +1,86 @@
+// Package scenario is Outboard::Gremlin::Scenario.
+package scenario
+
+import (
+	"context"
+	_ "embed"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/gremlin"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+//go:embed schema.json
+var schemaJSON []byte
+
+// Type is the catalogue's entry.
+var Type = engine.Define(engine.Definition[gremlin.Config, Model]{
+	Schema:   schemaJSON,
+	Key:      []string{"ScenarioId"},
+	Validate: validate,
+	Open: func(env engine.Env, config gremlin.Config) (engine.Handlers[Model], error) {
+		client, err := gremlin.New(env, config)
+		return handlers{client}, err
+	},
+})
+
+type handlers struct{ gremlin *gremlin.Client }
+
+// Look has nothing to ask: a name is no identity in Gremlin, so only the stamp makes a scenario ours.
+func (handlers) Look(context.Context, *engine.Change[Model]) (engine.Claim, error) {
+	return engine.ByStamp, nil
+}
+
+func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
+	var scenario gremlin.Scenario
+	if err := schema.Convert(change.Desired, &scenario); err != nil {
+		return err
+	}
+	err := h.gremlin.Create(ctx, &scenario, change.Stamp)
+	if scenario.ID != "" {
+		change.Desired.ScenarioId = &scenario.ID
+	}
+	return err
+}
+
+func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
+	scenario, err := h.gremlin.Get(ctx, *key.ScenarioId)
+	if err != nil {
+		return nil, err
+	}
+	model := new(Model)
+	return model, schema.Convert(scenario, model)
+}
+
+func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+	var desired gremlin.Scenario
+	if err := schema.Convert(change.Desired, &desired); err != nil {
+		return err
+	}
+	return h.gremlin.Update(ctx, desired.ID, func(live *gremlin.Scenario) {
+		live.Name, live.Steps = desired.Name, desired.Steps
+		if change.Desired.Description != nil {
+			live.Description = desired.Description
+		}
+		if change.Desired.Hypothesis != nil {
+			live.Hypothesis = desired.Hypothesis
+		}
+		if change.Desired.StatusCheckHeaders != nil {
+			live.Headers = desired.Headers
+		}
+	})
+}
+
+func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+	return h.gremlin.Delete(ctx, *change.Desired.ScenarioId)
+}
+
+// List has one page, as Gremlin's lists do.
+func (h handlers) List(ctx context.Context, _ *Model, _ string) ([]*Model, string, error) {
+	scenarios, err := h.gremlin.List(ctx)
+	keys := make([]*Model, len(scenarios))
+	for i, scenario := range scenarios {
+		keys[i] = &Model{ScenarioId: &scenario.ID}
+	}
+	return keys, "", err
+}
