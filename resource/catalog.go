@@ -4,6 +4,9 @@ package resource
 import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/gremlin/scenario"
+	postgresqldatabase "github.com/outboard-cfn/outboard/resource/postgresql/database"
+	postgresqlgrant "github.com/outboard-cfn/outboard/resource/postgresql/grant"
+	postgresqlrole "github.com/outboard-cfn/outboard/resource/postgresql/role"
 	"github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 )
 
@@ -11,5 +14,8 @@ import (
 var Catalog = engine.Catalog{
 	// One line a type, in order.
 	scenario.Type,
+	postgresqldatabase.Type,
+	postgresqlgrant.Type,
+	postgresqlrole.Type,
 	coderepositorytarget.Type,
 }

@@ -1,0 +1,91 @@
+package database
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+// CREATE DATABASE cannot share a transaction with its stamp. So a database begins as a draft, and
+// one transaction gives it its stamp, its settings and its name.
+const draftMark = "outboard_draft_"
+
+// draftOf depends on the name alone, so that a Delete finds what a dead Create left.
+func draftOf(name string) string {
+	digest := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%sv1_%x", draftMark, digest[:16])
+}
+
+func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
+	conn, err := h.Connect(ctx, *change.Desired.Server)
+	if err == nil {
+		_, err = isMade(ctx, conn, change)
+	}
+	return engine.ByStamp, err
+}
+
+// isMade reports whether an earlier try finished, and fails if the name is someone else's.
+func isMade(ctx context.Context, conn *postgres.Conn, change *engine.Change[Model]) (bool, error) {
+	live, err := find(ctx, conn, *change.Desired.Name)
+	if live != nil && live.Comment != change.Stamp {
+		return false, fault.New(fault.AlreadyExists, "the database %q exists already", live.Name)
+	}
+	return live != nil, err
+}
+
+func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
+	want := change.Desired
+	conn, err := h.Connect(ctx, *want.Server)
+	if err != nil {
+		return err
+	}
+	if err := conn.Lock(ctx, *want.Name); err != nil {
+		return err
+	}
+	// Under the lock, a draft can only be a dead call's, and may have another encoding.
+	if err := dropDraft(ctx, conn, *want.Name); err != nil {
+		return err
+	}
+	if made, err := isMade(ctx, conn, change); made || err != nil {
+		return err
+	}
+	draft := &database{Name: draftOf(*want.Name), Owner: conn.Admin, ConnectionLimit: -1}
+	if err := conn.Exec(ctx, createStatement(draft.Name, want, conn.Version())); err != nil {
+		return err
+	}
+	err = conn.Transact(ctx, func() error {
+		name := postgres.Ident(*want.Name)
+		draft.Name = *want.Name
+		return alter(ctx, conn, draft, want,
+			"ALTER DATABASE "+draftOf(*want.Name)+" RENAME TO "+name,
+			"COMMENT ON DATABASE "+name+" IS "+postgres.Literal(change.Stamp))
+	})
+	if err != nil && !fault.CodeOf(err).Passing() {
+		return errors.Join(err, dropDraft(ctx, conn, *want.Name)) // After AlreadyExists, no Delete follows.
+	}
+	return err
+}
+
+// createStatement copies template0, which nobody can block by connecting, and which takes any encoding.
+func createStatement(name string, want *Model, version int) string {
+	statement := "CREATE DATABASE " + name + " TEMPLATE template0"
+	if want.Encoding != nil {
+		statement += " ENCODING " + postgres.Literal(*want.Encoding)
+	}
+	if want.Locale != nil {
+		statement += " LOCALE " + postgres.Literal(*want.Locale)
+		if version >= 15 {
+			statement += " LOCALE_PROVIDER libc" // Under a template's ICU, the locale would not decide the order.
+		}
+	}
+	return statement
+}
+
+func dropDraft(ctx context.Context, conn *postgres.Conn, name string) error {
+	return conn.Exec(ctx, "DROP DATABASE IF EXISTS "+draftOf(name))
+}

@@ -1,0 +1,118 @@
+// Package database is Outboard::PostgreSQL::Database.
+package database
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+//go:embed schema.json
+var source []byte
+
+// Type is the resource type.
+var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+	Schema:   source,
+	Key:      []string{"Server", "Name"},
+	Validate: validate,
+	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
+		return handlers{postgres.NewClient(env, config)}, nil
+	},
+})
+
+type handlers struct{ *postgres.Client }
+
+// database is a row of pg_database.
+type database struct {
+	Name, Encoding, Locale, Owner, Comment string
+	ConnectionLimit                        int
+	AllowsConnections, IsTemplate          bool
+}
+
+// find returns nil for a database that is absent.
+func find(ctx context.Context, conn *postgres.Conn, name string) (*database, error) {
+	return postgres.QueryRow[database](ctx, conn, `
+		SELECT datname AS name, pg_encoding_to_char(encoding) AS encoding, datcollate AS locale,
+			pg_get_userbyid(datdba) AS owner, datconnlimit AS connectionlimit,
+			datallowconn AS allowsconnections, datistemplate AS istemplate,
+			(SELECT description FROM pg_shdescription WHERE objoid = d.oid AND classoid = d.tableoid) AS comment
+		FROM pg_database d WHERE datname = $1`, name)
+}
+
+func get(ctx context.Context, conn *postgres.Conn, name string) (*database, error) {
+	live, err := find(ctx, conn, name)
+	if err == nil && live == nil {
+		return nil, notFound(name)
+	}
+	return live, err
+}
+
+func notFound(name string) error {
+	return fault.New(fault.NotFound, "the database %q does not exist", name)
+}
+
+func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
+	conn, err := h.Connect(ctx, *key.Server)
+	if err != nil {
+		return nil, err
+	}
+	live, err := get(ctx, conn, *key.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{
+		DatabaseName: &live.Name, Encoding: &live.Encoding, Locale: &live.Locale,
+		Owner: &live.Owner, ConnectionLimit: &live.ConnectionLimit,
+	}, nil
+}
+
+func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+	want := change.Desired
+	conn, err := h.Connect(ctx, *want.Server)
+	if err != nil {
+		return err
+	}
+	if want.Owner == nil && change.Previous.Owner != nil {
+		want.Owner = &conn.Admin
+	}
+	return conn.Transact(ctx, func() error {
+		live, err := get(ctx, conn, *want.Name)
+		if err != nil {
+			return err
+		}
+		return alter(ctx, conn, live, want)
+	})
+}
+
+// alter runs the given statements, then those that make live match want. It needs a transaction.
+func alter(ctx context.Context, conn *postgres.Conn, live *database, want *Model, statements ...string) error {
+	name, owners := postgres.Ident(live.Name), []string{live.Owner}
+	if want.ConnectionLimit != nil && *want.ConnectionLimit != live.ConnectionLimit {
+		statements = append(statements, fmt.Sprintf("ALTER DATABASE %s CONNECTION LIMIT %d", name, *want.ConnectionLimit))
+	}
+	if want.Owner != nil && *want.Owner != live.Owner {
+		owners = append(owners, *want.Owner)
+		statements = append(statements,
+			"ALTER DATABASE "+name+" OWNER TO "+postgres.Ident(*want.Owner),
+			// Grants and Delete must still get in once someone takes CONNECT from PUBLIC.
+			"GRANT CONNECT ON DATABASE "+name+" TO CURRENT_USER")
+	}
+	return conn.ExecAs(ctx, owners, statements...)
+}
+
+func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
+	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		conn, err := h.Connect(ctx, server)
+		if err != nil {
+			return nil, err
+		}
+		return postgres.Query[*Model](ctx, conn, `
+			SELECT $1::text AS server, datname AS name FROM pg_database
+			WHERE NOT datistemplate AND NOT starts_with(datname, $2) ORDER BY datname`, server, draftMark)
+	})
+}

@@ -1,0 +1,43 @@
+package database
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/harness"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+)
+
+func TestHarness(t *testing.T) {
+	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+		s.AsAdmin(t, "", "CREATE ROLE shop_owner", "CREATE ROLE shop_heir", "CREATE ROLE intruder", `CREATE DATABASE "Shop"`)
+		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "Shop")
+			alter := func(live harness.Model, change string) {
+				s.Exec(stage, "", "ALTER DATABASE "+postgres.Ident(fmt.Sprint(live["Name"]))+" "+change)
+			}
+			return harness.Vendor{
+				Config:    s.Config(),
+				Inventory: func() []string { return s.Inventory(stage) },
+				Drift: map[string]func(harness.Model){
+					"Owner":           func(live harness.Model) { alter(live, "OWNER TO intruder") },
+					"ConnectionLimit": func(live harness.Model) { alter(live, "CONNECTION LIMIT 777") },
+				},
+				Random: random,
+			}
+		}})
+	})
+}
+
+func random(r *rand.Rand, previous harness.Model) harness.Model {
+	m := harness.Model{"Server": "main", "Name": pgtest.AwkwardText(r)}
+	if previous != nil {
+		m["Name"] = previous["Name"]
+	}
+	pgtest.Maybe(r, m, "Owner", "shop_owner", "shop_heir")
+	pgtest.Maybe(r, m, "ConnectionLimit", -1, 20, 2147483647)
+	pgtest.Maybe(r, m, "ForceDelete", true, false)
+	return m
+}

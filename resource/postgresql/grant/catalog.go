@@ -1,0 +1,39 @@
+package grant
+
+// granteesQuery gives PUBLIC the oid that it has in ACLs. A role that is really named so is out of reach.
+const granteesQuery = `SELECT oid, rolname AS name FROM pg_roles WHERE rolname <> 'PUBLIC' UNION ALL SELECT 0, 'PUBLIC'`
+
+const defaultsQuery = `
+	SELECT defaclnamespace AS namespace, defaclrole AS owner, defaclacl AS acl,
+		CASE defaclobjtype WHEN 'r' THEN 'TABLE' WHEN 'S' THEN 'SEQUENCE' WHEN 'f' THEN 'FUNCTION' END AS type
+	FROM pg_default_acl`
+
+// inExtension is true of a row of objectsQuery that an extension brought. Those are often a
+// superuser's, and are no part of "*".
+const inExtension = `(class, id) IN (SELECT classid, objid FROM pg_depend WHERE refclassid = 'pg_extension'::regclass AND deptype = 'e')`
+
+// objectsQuery lists the objects of one type, each with its name in a template and in a statement.
+// An ACL that is NULL stands for the type's defaults, such as PUBLIC's right to connect.
+func objectsQuery(objectType string) string {
+	const relations = `
+		SELECT tableoid AS class, oid AS id, relnamespace AS namespace, relname::text AS name, relowner AS owner,
+			relnamespace::regnamespace || '.' || quote_ident(relname) AS quoted, `
+	switch objectType {
+	case onDatabase:
+		return `
+			SELECT tableoid AS class, oid AS id, NULL::oid AS namespace, datname::text AS name, datdba AS owner,
+				quote_ident(datname) AS quoted, coalesce(datacl, acldefault('d', datdba)) AS acl FROM pg_database`
+	case onSchema:
+		return `
+			SELECT tableoid AS class, oid AS id, oid AS namespace, nspname::text AS name, nspowner AS owner,
+				quote_ident(nspname) AS quoted, coalesce(nspacl, acldefault('n', nspowner)) AS acl FROM pg_namespace`
+	case onTable:
+		return relations + `coalesce(relacl, acldefault('r', relowner)) AS acl FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`
+	case onSequence:
+		return relations + `coalesce(relacl, acldefault('s', relowner)) AS acl FROM pg_class WHERE relkind = 'S'`
+	default:
+		return `
+			SELECT tableoid AS class, oid AS id, pronamespace AS namespace, proname || '(' || oidvectortypes(proargtypes) || ')' AS name,
+				proowner AS owner, oid::regprocedure::text AS quoted, coalesce(proacl, acldefault('f', proowner)) AS acl FROM pg_proc`
+	}
+}

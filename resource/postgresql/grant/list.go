@@ -1,0 +1,77 @@
+package grant
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
+	only := scopeOf(filter)
+	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		home, err := h.Connect(ctx, server)
+		if err != nil {
+			return nil, err
+		}
+		// A database that the admin cannot enter has no grants that Read could return.
+		databases, err := postgres.Query[struct{ Name string }](ctx, home, `
+			SELECT datname AS name FROM pg_database
+			WHERE NOT datistemplate AND datallowconn AND datconnlimit NOT IN (0, -2) AND has_database_privilege(oid, 'CONNECT')
+				AND $1 IN ('', datname::text)
+			ORDER BY datname`, only.database)
+		if err != nil {
+			return nil, err
+		}
+		var keys []*Model
+		for _, database := range databases {
+			conn, err := h.ConnectTo(ctx, server, database.Name)
+			if fault.Is(err, fault.NotFound) {
+				continue // dropped since
+			} else if err != nil {
+				return nil, err
+			}
+			found, err := postgres.Query[*Model](ctx, conn, listQuery(), server, only.role)
+			conn.Close()
+			if err != nil {
+				return nil, err
+			}
+			keys = append(keys, found...)
+		}
+		return keys, nil
+	})
+}
+
+// listQuery takes the server and a role or "". It gives each grant in the database once, so objects
+// under default privileges appear as "*". It leaves out what owners, the admin and PUBLIC have by default.
+func listQuery() string {
+	var objects []string
+	for _, objectType := range []string{onDatabase, onSchema, onTable, onSequence, onFunction} {
+		objects = append(objects, fmt.Sprintf(`SELECT '%s' AS type, class, id, namespace, name, owner, acl FROM (%s) object`, objectType, objectsQuery(objectType)))
+	}
+	return fmt.Sprintf(`
+		WITH future AS (
+			SELECT DISTINCT type, namespace, grantee, owner FROM (%s) defaults, aclexplode(acl)
+			WHERE type IS NOT NULL AND namespace <> 0 AND grantee <> owner
+		), present AS (
+			SELECT DISTINCT type, namespace, grantee, name FROM (%s) object, aclexplode(acl)
+			WHERE grantee <> owner AND (grantee <> 0 OR type IN ('TABLE', 'SEQUENCE')) AND NOT %s AND name <> '*'
+				AND CASE WHEN type = 'DATABASE' THEN name = current_database()
+					ELSE namespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace) END
+		), grants AS (
+			SELECT type, namespace, grantee, '*' AS object, pg_get_userbyid(nullif(owner, datdba)) AS creator
+			FROM future, pg_database WHERE datname = current_database()
+			UNION ALL
+			SELECT type, namespace, grantee, CASE WHEN type NOT IN ('DATABASE', 'SCHEMA') THEN name END, NULL FROM present p
+			WHERE NOT EXISTS (SELECT FROM future f WHERE (f.type, f.namespace, f.grantee) = (p.type, p.namespace, p.grantee))
+		)
+		SELECT $1::text AS server, role.name AS role, current_database() AS database, type AS objecttype,
+			nspname AS schema, object, creator AS futureobjectsof
+		FROM grants JOIN (%s) role ON role.oid = grantee LEFT JOIN pg_namespace schema ON schema.oid = namespace
+		WHERE role.name <> current_user AND $2 IN ('', role.name::text)
+		ORDER BY role, objecttype, schema, object, futureobjectsof`,
+		defaultsQuery, strings.Join(objects, " UNION ALL "), inExtension, granteesQuery)
+}

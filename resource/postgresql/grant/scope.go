@@ -1,0 +1,125 @@
+package grant
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// The values of ObjectType.
+const (
+	onDatabase = "DATABASE"
+	onSchema   = "SCHEMA"
+	onTable    = "TABLE"
+	onSequence = "SEQUENCE"
+	onFunction = "FUNCTION"
+)
+
+// everyObject is the Object that stands for all present and future ones.
+const everyObject = "*"
+
+// scope is a grant's key, with "" for what it leaves out.
+type scope struct{ server, role, database, objectType, schema, object, creator string }
+
+func scopeOf(m *Model) scope {
+	text := func(value *string) string {
+		if value == nil {
+			return ""
+		}
+		return *value
+	}
+	return scope{text(m.Server), text(m.Role), text(m.Database), text(m.ObjectType), text(m.Schema), text(m.Object), text(m.FutureObjectsOf)}
+}
+
+func (s scope) level() dbserver.Level {
+	level := dbserver.Level{Name: "a " + strings.ToLower(s.objectType)}
+	switch s.objectType {
+	case onDatabase:
+		level.All = []string{"CONNECT", "CREATE", "TEMPORARY"}
+	case onSchema:
+		level.All = []string{"CREATE", "USAGE"}
+	case onTable:
+		level.All = []string{"DELETE", "INSERT", "REFERENCES", "SELECT", "TRIGGER", "TRUNCATE", "UPDATE"}
+		level.Others = []string{"MAINTAIN"} // from 17
+	case onSequence:
+		level.All = []string{"SELECT", "UPDATE", "USAGE"}
+	case onFunction:
+		level.Others = []string{"EXECUTE"}
+	}
+	return level
+}
+
+// keyword is the object type in a statement, where FUNCTION would leave procedures out.
+func (s scope) keyword() string {
+	if s.objectType == onFunction {
+		return "ROUTINE"
+	}
+	return s.objectType
+}
+
+func (s scope) grantee() string {
+	if s.role == postgres.Public {
+		return postgres.Public
+	}
+	return postgres.Ident(s.role)
+}
+
+// String names the objects in messages.
+func (s scope) String() string {
+	kind := strings.ToLower(s.objectType)
+	switch {
+	case s.objectType == onDatabase:
+		return fmt.Sprintf("the database %q", s.database)
+	case s.objectType == onSchema:
+		return fmt.Sprintf("the schema %q of the database %q", s.schema, s.database)
+	case s.object == everyObject:
+		return fmt.Sprintf("%ss in the schema %q of the database %q", kind, s.schema, s.database)
+	default:
+		return fmt.Sprintf("the %s %q in the schema %q of the database %q", kind, s.object, s.schema, s.database)
+	}
+}
+
+func validate(m *Model) (problems schema.Problems) {
+	s := scopeOf(m)
+	if strings.EqualFold(s.role, postgres.Public) {
+		if s.role != postgres.Public {
+			problems.Add("Role", "%q would read back as PUBLIC: write that", s.role)
+		} else if m.GrantOption != nil && *m.GrantOption {
+			problems.Add("GrantOption", "cannot be given to PUBLIC: remove it")
+		}
+	} else {
+		postgres.CheckRole(&problems, "Role", m.Role)
+	}
+	postgres.CheckName(&problems, "Database", m.Database)
+	postgres.CheckName(&problems, "Schema", m.Schema)
+	postgres.CheckRole(&problems, "FutureObjectsOf", m.FutureObjectsOf)
+	if s.creator != "" && s.creator == s.role {
+		problems.Add("FutureObjectsOf", "is the Role itself, which has every privilege on what it creates: name the role that runs your migrations")
+	}
+	if s.objectType == "" {
+		return problems
+	}
+
+	needs := func(path string, value *string, needed bool, advice string) {
+		if needed && value == nil {
+			problems.Missing(path, "is needed with ObjectType %s: %s", s.objectType, advice)
+		} else if !needed && value != nil {
+			problems.Add(path, "has no meaning with ObjectType %s: remove it", s.objectType)
+		}
+	}
+	inSchema := s.objectType != onDatabase && s.objectType != onSchema
+	needs("Schema", m.Schema, s.objectType != onDatabase, "give its name, such as public")
+	needs("Object", m.Object, inSchema, "give a name, or * for all present and future ones")
+	if s.creator != "" && (!inSchema || s.object != "" && s.object != everyObject) {
+		problems.Add("FutureObjectsOf", "has a meaning only where Object is *: remove it")
+	}
+	if s.objectType != onFunction {
+		postgres.CheckName(&problems, "Object", m.Object)
+	} else if s.object != "" && s.object != everyObject && (!strings.HasSuffix(s.object, ")") || strings.ContainsRune(s.object, 0)) {
+		problems.Add("Object", "needs the function's argument types, as in add(integer, integer) or refresh()")
+	}
+	return append(problems, s.level().Check("Privileges", m.Privileges)...)
+}

@@ -1,0 +1,212 @@
+package grant
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+// survey is what the role holds in a scope. It counts direct grants only: has_table_privilege and
+// its kin would count PUBLIC's and those of other roles, which no Delete of ours could take away.
+type survey struct {
+	scope
+	databaseOwner string
+	// present are the objects in the scope that the role does not own.
+	present []target
+	// future is the default privileges of a scope of every object, and otherwise nil.
+	future *target
+	// former is the default privileges left with a former owner of the database, if any.
+	former *target
+	// defaults are the role's default privileges for this type and schema, whoever's objects they are for.
+	defaults []target
+}
+
+// target is a set of objects with one owner on which the role holds the same. Without Objects, it
+// is the owner's future objects.
+type target struct {
+	Owner   string
+	Objects []string
+	Held    []entry
+}
+
+type entry struct {
+	Privilege, Grantor string
+	Grantable          bool
+}
+
+func (t target) privileges() (all, grantable []string) {
+	for _, held := range t.Held {
+		all = append(all, held.Privilege)
+		if held.Grantable {
+			grantable = append(grantable, held.Privilege)
+		}
+	}
+	return all, grantable
+}
+
+func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, error) {
+	found, err := postgres.QueryRow[struct {
+		DatabaseOwner                 string
+		HasRole, HasSchema, HasFuture bool
+		Present, Defaults             []target
+	}](ctx, conn, surveyQuery(s), s.role, s.database, s.schema, s.object, s.creator)
+	switch {
+	case err != nil:
+		return nil, err
+	case found == nil:
+		return nil, fault.New(fault.NotFound, "the database %q does not exist", s.database)
+	case !found.HasRole:
+		return nil, fault.New(fault.NotFound, "%w", postgres.NoRole(s.role))
+	case s.schema != "" && !found.HasSchema:
+		return nil, fault.New(fault.NotFound, "the database %q has no schema %q", s.database, s.schema)
+	}
+
+	// An owner's own rights are in the entry that a grant would use, and a revoke would lock it out.
+	live := &survey{scope: s, databaseOwner: found.DatabaseOwner, defaults: found.Defaults}
+	live.present = slices.DeleteFunc(slices.Clone(found.Present), func(t target) bool { return t.Owner == s.role })
+	switch {
+	case s.object == everyObject:
+		live.chooseFuture(cmp.Or(s.creator, found.DatabaseOwner), found.HasFuture)
+	case len(found.Present) == 0 && s.objectType == onFunction:
+		return nil, fault.New(fault.NotFound, `%s does not exist: spell its argument types as psql's \df does, without their names`, s)
+	case len(found.Present) == 0:
+		return nil, fault.New(fault.NotFound, "%s does not exist", s)
+	case len(live.present) == 0:
+		return nil, fault.New(fault.NotFound, "%q owns %s, so it has every privilege there and needs no grant", s.role, s)
+	}
+	return live, nil
+}
+
+func (s *survey) chooseFuture(creator string, exists bool) {
+	if i := slices.IndexFunc(s.defaults, func(t target) bool { return t.Owner == creator }); i >= 0 {
+		s.future = &s.defaults[i]
+		return
+	}
+	if exists && creator != s.role {
+		s.future = &target{Owner: creator}
+	}
+	// No other grant may share the scope, so a lone entry is this one's from before the owner changed.
+	if s.creator == "" && len(s.defaults) == 1 {
+		s.former = &s.defaults[0]
+	}
+}
+
+// actorFor returns the role whose rights it takes to grant on a target. From 15 the public schema
+// belongs to pg_database_owner, which takes no members.
+func (s *survey) actorFor(t target) string {
+	if t.Owner == "pg_database_owner" {
+		return s.databaseOwner
+	}
+	return t.Owner
+}
+
+// covered returns everything on which the role should hold the grant's privileges.
+func (s *survey) covered() []target {
+	if s.future == nil {
+		return s.present
+	}
+	return append(slices.Clone(s.present), *s.future)
+}
+
+func holdsAny(t target) bool { return len(t.Held) > 0 }
+
+func (s *survey) checkHeld() error {
+	if s.former == nil && !slices.ContainsFunc(s.covered(), holdsAny) {
+		return fault.New(fault.NotFound, "%q holds no privileges on %s", s.role, s.scope)
+	}
+	return nil
+}
+
+// checkFree fails unless a new grant can have the scope to itself.
+func (s *survey) checkFree() error {
+	const why = "Two grants may not overlap, since deleting one would strip the other"
+	switch i := slices.IndexFunc(s.present, holdsAny); {
+	case s.object == everyObject && s.future == nil && s.creator != "":
+		return postgres.NoRole(s.creator)
+	case s.object == everyObject && s.future == nil:
+		return fault.New(fault.InvalidRequest,
+			"%q owns the database, and has every privilege on what it creates: remove this grant, or set FutureObjectsOf to the role that runs your migrations", s.role)
+	case len(s.defaults) > 0:
+		every := s.scope
+		every.object = everyObject
+		return fault.New(fault.AlreadyExists, "%q already has a grant on all %s, through default privileges for what %q creates. %s",
+			s.role, every, s.defaults[0].Owner, why)
+	case i >= 0 && s.object == everyObject:
+		return fault.New(fault.AlreadyExists, "%q already holds privileges on %s in the database %q. %s", s.role, s.present[i].Objects[0], s.database, why)
+	case i >= 0:
+		return fault.New(fault.AlreadyExists, "%q already holds privileges on %s", s.role, s.scope)
+	}
+	return nil
+}
+
+// shows reports whether the scope looks as a Create with this goal leaves it. Objects that others
+// made since do not count.
+func (s *survey) shows(want goal) bool {
+	if s.object == everyObject {
+		return s.future != nil && len(want.steps(*s.future)) == 0
+	}
+	return len(s.defaults) == 0 && len(want.steps(s.present[0])) == 0
+}
+
+// summary returns the grant as Read reports it. Where the objects disagree, no plain list could be
+// trusted to differ from the template's, so such a privilege is annotated, and always shows as drift.
+func (s *survey) summary() (privileges []string, option bool) {
+	var anywhere []string
+	for _, t := range s.covered() {
+		held, grantable := t.privileges()
+		anywhere, option = append(anywhere, held...), option || len(grantable) > 0
+	}
+	if s.former != nil {
+		held, _ := s.former.privileges()
+		anywhere = append(anywhere, held...)
+	}
+	for _, privilege := range dbserver.Without(anywhere, nil) {
+		everywhere, optionEverywhere := s.former == nil, true
+		for _, t := range s.covered() {
+			held, grantable := t.privileges()
+			everywhere = everywhere && slices.Contains(held, privilege)
+			optionEverywhere = optionEverywhere && slices.Contains(grantable, privilege)
+		}
+		if !everywhere {
+			privilege += " (on some objects)"
+		} else if option && !optionEverywhere {
+			privilege += " (grant option missing)"
+		}
+		privileges = append(privileges, privilege)
+	}
+	return s.level().Fold(privileges), option
+}
+
+// surveyQuery takes the role, database, schema, object and creator. Objects with equal ACLs are
+// grouped before any ACL is taken apart, so a large schema costs little more than a small one.
+func surveyQuery(s scope) string {
+	const held = `(SELECT json_agg(json_build_object('privilege', privilege_type, 'grantor', pg_get_userbyid(grantor), 'grantable', is_grantable))
+		FROM aclexplode(acl) WHERE grantee = role.oid)`
+	filter := `name = $4::text`
+	switch {
+	case s.object == everyObject:
+		filter = `namespace = schema.oid AND NOT ` + inExtension
+	case s.objectType == onDatabase:
+		filter = `name = $2::name`
+	case s.objectType == onSchema:
+		filter = `name = $3::name`
+	default:
+		filter += ` AND namespace = schema.oid`
+	}
+	return fmt.Sprintf(`
+		SELECT pg_get_userbyid(datdba) AS databaseowner, role.oid IS NOT NULL AS hasrole, schema.oid IS NOT NULL AS hasschema,
+			$5::name = '' OR EXISTS (SELECT FROM pg_roles WHERE rolname = $5::name) AS hasfuture, $4::text AS object,
+			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'objects', objects, 'held', %[1]s))
+				FROM (SELECT owner, acl, array_agg(quoted) AS objects FROM (%[2]s) object WHERE %[3]s GROUP BY owner, acl) alike) AS present,
+			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'held', %[1]s))
+				FROM (%[4]s) future WHERE namespace = schema.oid AND type = '%[5]s' AND %[1]s IS NOT NULL) AS defaults
+		FROM pg_database
+		LEFT JOIN (%[6]s) role ON role.name = $1::name
+		LEFT JOIN pg_namespace schema ON nspname = $3::name
+		WHERE datname = $2::name`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, granteesQuery)
+}

@@ -1,0 +1,91 @@
+package role
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+	key := change.Desired
+	conn, err := h.connectToChange(ctx, key)
+	if err != nil {
+		return err
+	}
+	if key.ReassignOwnedTo != nil {
+		if err := h.reassign(ctx, conn, key); err != nil {
+			return err
+		}
+	}
+	err = conn.Transact(ctx, func() error {
+		if _, err := get(ctx, conn, *key.Name); err != nil {
+			return err
+		}
+		return conn.Exec(ctx, "DROP ROLE "+postgres.Ident(*key.Name))
+	})
+	if postgres.Is(err, postgres.DependentObjects) && key.ReassignOwnedTo == nil {
+		return fmt.Errorf("%w. Nothing was dropped. Remove these first, or set ReassignOwnedTo to the role that is to take over, deploy that, and delete again", err)
+	}
+	return err
+}
+
+// holding is what a role owns or was granted in one database, or among the databases themselves.
+type holding struct {
+	// Database is empty for the latter.
+	Database string
+	// Owners are those whose rights it takes to revoke the grants.
+	Owners []string
+}
+
+func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model) error {
+	// The databases themselves come last, as the role's CONNECT may be what lets the admin in.
+	holdings, err := postgres.Query[holding](ctx, conn, `
+		SELECT d.datname AS database,
+			array_remove(array_agg(DISTINCT pg_get_userbyid(owned.refobjid)) || pg_get_userbyid(d.datdba), NULL) AS owners
+		FROM pg_shdepend held
+		LEFT JOIN pg_shdepend owned ON (owned.dbid, owned.classid, owned.objid, owned.deptype) = (held.dbid, held.classid, held.objid, 'o')
+		LEFT JOIN pg_database d ON d.oid = held.dbid
+		WHERE held.refclassid = 'pg_authid'::regclass AND held.refobjid = (SELECT oid FROM pg_roles WHERE rolname = $1)
+		GROUP BY d.datname, d.datdba ORDER BY d.datname NULLS LAST`, *key.Name)
+	if err != nil {
+		return err
+	}
+	for _, held := range holdings {
+		inside, err := h.ConnectTo(ctx, *key.Server, held.Database)
+		if fault.Is(err, fault.NotFound) {
+			continue // dropped since
+		} else if err != nil {
+			return err
+		}
+		err = inside.Transact(ctx, func() error { return handOver(ctx, inside, *key.Name, *key.ReassignOwnedTo, held.Owners) })
+		if inside != conn {
+			inside.Close()
+		}
+		if err != nil {
+			return fmt.Errorf("handing over what %q has in the database %q: %w", *key.Name, inside.Database, err)
+		}
+	}
+	return nil
+}
+
+// handOver needs a transaction. After REASSIGN OWNED, DROP OWNED finds only privileges to drop,
+// unless a session of the role made something in between. Then the transaction must not commit.
+func handOver(ctx context.Context, conn *postgres.Conn, name, heir string, owners []string) error {
+	role := postgres.Ident(name)
+	if err := conn.ExecAs(ctx, []string{name, heir}, "REASSIGN OWNED BY "+role+" TO "+postgres.Ident(heir)); err != nil {
+		return err
+	}
+	if err := conn.ExecAs(ctx, append(owners, name, heir), "DROP OWNED BY "+role); err != nil {
+		return err
+	}
+	dropped, err := postgres.QueryRow[struct{}](ctx, conn, `
+		SELECT FROM unnest('{pg_class, pg_largeobject_metadata, pg_namespace, pg_proc, pg_type}'::regclass[]) catalog
+		WHERE pg_stat_get_xact_tuples_deleted(catalog) > 0`)
+	if dropped != nil {
+		return fault.New(fault.ResourceConflict, "the role is still creating objects, so nothing was changed: end its sessions")
+	}
+	return err
+}

@@ -1,0 +1,64 @@
+package role
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/harness"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+)
+
+func TestHarness(t *testing.T) {
+	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+		s.OfferIAM(t)
+		fixtures := []string{"readers", "writers", "auditors", "intruders", "Shop_App"}
+		for _, name := range fixtures {
+			s.AsAdmin(t, "", "CREATE ROLE "+postgres.Ident(name))
+		}
+		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+			s.Keep(stage, append(fixtures, iamRole)...)
+			// flip runs one statement where the property is true, and the other where it is not.
+			flip := func(property, ifTrue, otherwise string) func(harness.Model) {
+				return func(live harness.Model) {
+					statement := otherwise
+					if live[property] == true {
+						statement = ifTrue
+					}
+					s.AsAdmin(stage, "", fmt.Sprintf(statement, postgres.Ident(fmt.Sprint(live["Name"]))))
+				}
+			}
+			return harness.Vendor{
+				Config:    s.Config(),
+				Inventory: func() []string { return s.Inventory(stage) },
+				Drift: map[string]func(harness.Model){
+					"Login":             flip("Login", "ALTER ROLE %s NOLOGIN", "ALTER ROLE %s LOGIN"),
+					"CreateDb":          flip("CreateDb", "ALTER ROLE %s NOCREATEDB", "ALTER ROLE %s CREATEDB"),
+					"CreateRole":        flip("CreateRole", "ALTER ROLE %s NOCREATEROLE", "ALTER ROLE %s CREATEROLE"),
+					"IamAuthentication": flip("IamAuthentication", "REVOKE rds_iam FROM %s", "GRANT rds_iam TO %s"),
+					"ConnectionLimit":   flip("", "", "ALTER ROLE %s CONNECTION LIMIT 777"),
+					"MemberOf":          flip("", "", "GRANT intruders TO %s"),
+				},
+				Random: random,
+			}
+		}})
+	})
+}
+
+func random(r *rand.Rand, previous harness.Model) harness.Model {
+	m := harness.Model{"Server": "main", "Name": pgtest.AwkwardText(r)}
+	if previous != nil {
+		m["Name"] = previous["Name"]
+	}
+	for _, flag := range []string{"Login", "IamAuthentication", "CreateDb", "CreateRole"} {
+		pgtest.Maybe(r, m, flag, true, false)
+	}
+	if m["IamAuthentication"] != true {
+		pgtest.Maybe(r, m, "Password", "password "+pgtest.AwkwardText(r))
+	}
+	pgtest.Maybe(r, m, "ConnectionLimit", -1, 0, 20)
+	pgtest.Maybe(r, m, "MemberOf", []any{}, []any{"readers"}, []any{"writers", "auditors", "readers"})
+	pgtest.Maybe(r, m, "ReassignOwnedTo", "readers")
+	return m
+}

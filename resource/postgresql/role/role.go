@@ -1,0 +1,119 @@
+// Package role is Outboard::PostgreSQL::Role.
+package role
+
+import (
+	"context"
+	_ "embed"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+//go:embed schema.json
+var source []byte
+
+// Type is the resource type.
+var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+	Schema:   source,
+	Key:      []string{"Server", "Name"},
+	Validate: validate,
+	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
+		return handlers{postgres.NewClient(env, config)}, nil
+	},
+})
+
+// iamRole is the role whose members RDS logs in by token, and no longer by password.
+const iamRole = "rds_iam"
+
+func validate(m *Model) (problems schema.Problems) {
+	postgres.CheckRole(&problems, "Name", m.Name)
+	postgres.CheckRole(&problems, "ReassignOwnedTo", m.ReassignOwnedTo)
+	if m.Name != nil && strings.HasPrefix(*m.Name, "pg_") {
+		problems.Add("Name", "begins with pg_, which PostgreSQL reserves: choose another name")
+	}
+	if m.Password != nil && strings.ContainsRune(*m.Password, 0) {
+		problems.Add("Password", "holds a NUL character, which no client can send: remove it")
+	}
+	if m.Password != nil && isSet(m.IamAuthentication) {
+		problems.Add("Password", "is never asked for once IamAuthentication is true: keep one of the two")
+	}
+	itself := func(name *string) bool { return name != nil && m.Name != nil && *name == *m.Name }
+	if itself(m.ReassignOwnedTo) {
+		problems.Add("ReassignOwnedTo", "is the role itself: name another")
+	}
+	for i, group := range m.MemberOf {
+		path := schema.Index("MemberOf", i)
+		postgres.CheckRole(&problems, path, &group)
+		if group == iamRole {
+			problems.Add(path, "%s would read back as IamAuthentication: true, so write that", iamRole)
+		} else if itself(&group) {
+			problems.Add(path, "is the role itself: remove it")
+		}
+	}
+	return problems
+}
+
+func isSet(flag *bool) bool { return flag != nil && *flag }
+
+type handlers struct{ *postgres.Client }
+
+// role is a row of pg_roles. Its password is in pg_authid, which only a superuser may read.
+type role struct {
+	Comment                     string
+	Login, CreateDb, CreateRole bool
+	ConnectionLimit             int
+	MemberOf                    []string
+}
+
+// find returns nil for a role that is absent. From 16 a role is made a member of each role that it
+// creates, with none of that role's rights; such rows are no drift, and are left out.
+func find(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
+	return postgres.QueryRow[role](ctx, conn, `
+		SELECT rolcanlogin AS login, rolcreatedb AS createdb, rolcreaterole AS createrole, rolconnlimit AS connectionlimit,
+			(SELECT description FROM pg_shdescription WHERE objoid = r.oid AND classoid = 'pg_authid'::regclass) AS comment,
+			ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members m
+				WHERE member = r.oid AND NOT to_jsonb(m) @> '{"inherit_option": false, "set_option": false}') AS memberof
+		FROM pg_roles r WHERE rolname = $1`, name)
+}
+
+func get(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
+	live, err := find(ctx, conn, name)
+	if err == nil && live == nil {
+		return nil, fault.New(fault.NotFound, "the role %q does not exist", name)
+	}
+	return live, err
+}
+
+func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
+	conn, err := h.Connect(ctx, *key.Server)
+	if err != nil {
+		return nil, err
+	}
+	live, err := get(ctx, conn, *key.Name)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{
+		RoleName: key.Name, Login: &live.Login, CreateDb: &live.CreateDb, CreateRole: &live.CreateRole,
+		ConnectionLimit:   &live.ConnectionLimit,
+		IamAuthentication: new(slices.Contains(live.MemberOf, iamRole)),
+		MemberOf:          dbserver.Without(live.MemberOf, []string{iamRole}),
+	}, nil
+}
+
+func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
+	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		conn, err := h.Connect(ctx, server)
+		if err != nil {
+			return nil, err
+		}
+		return postgres.Query[*Model](ctx, conn, `
+			SELECT $1::text AS server, rolname AS name FROM pg_roles
+			WHERE NOT starts_with(rolname, 'pg_') AND NOT rolsuper AND rolname <> current_user ORDER BY rolname`, server)
+	})
+}

@@ -1,0 +1,170 @@
+package role
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/postgres"
+)
+
+func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
+	conn, err := h.Connect(ctx, *change.Desired.Server)
+	if err == nil {
+		_, err = isMade(ctx, conn, change)
+	}
+	return engine.ByStamp, err
+}
+
+// isMade reports whether an earlier try finished, and fails if the name is someone else's.
+func isMade(ctx context.Context, conn *postgres.Conn, change *engine.Change[Model]) (bool, error) {
+	live, err := find(ctx, conn, *change.Desired.Name)
+	if live != nil && live.Comment != change.Stamp {
+		return false, fault.New(fault.AlreadyExists, "the role %q exists already", *change.Desired.Name)
+	}
+	return live != nil, err
+}
+
+func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
+	conn, err := h.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
+	}
+	return conn.Transact(ctx, func() error {
+		if made, err := isMade(ctx, conn, change); made || err != nil {
+			return err
+		}
+		name := postgres.Ident(*change.Desired.Name)
+		return alter(ctx, conn, &role{ConnectionLimit: -1}, change,
+			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgres.Literal(change.Stamp))
+	})
+}
+
+func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+	conn, err := h.connectToChange(ctx, change.Desired)
+	if err != nil {
+		return err
+	}
+	return conn.Transact(ctx, func() error {
+		live, err := get(ctx, conn, *change.Desired.Name)
+		if err != nil {
+			return err
+		}
+		return alter(ctx, conn, live, change)
+	})
+}
+
+// connectToChange keeps a template that imported the admin from locking Outboard out.
+func (h handlers) connectToChange(ctx context.Context, key *Model) (*postgres.Conn, error) {
+	conn, err := h.Connect(ctx, *key.Server)
+	if err == nil && *key.Name == conn.Admin {
+		return nil, fault.New(fault.InvalidRequest, "%q is the admin that Outboard logs in as, and is never changed or dropped: remove it from the stack with DeletionPolicy: Retain", conn.Admin)
+	}
+	return conn, err
+}
+
+// alter runs the given statements, then those that make live match the change. It needs a transaction.
+func alter(ctx context.Context, conn *postgres.Conn, live *role, change *engine.Change[Model], statements ...string) error {
+	want, name := change.Desired, postgres.Ident(*change.Desired.Name)
+	groups := groupsOf(live, want)
+	join, leave := dbserver.Without(groups, live.MemberOf), dbserver.Without(live.MemberOf, groups)
+
+	options := attributes(live, change)
+	switch previous := change.Previous.Password; {
+	case slices.Contains(join, iamRole):
+		if err := checkIAM(ctx, conn, *want.Name); err != nil {
+			return err
+		}
+		options = append(options, "PASSWORD NULL") // or it would work again when IAM is turned off
+	case want.Password != nil && (previous == nil || *previous != *want.Password || slices.Contains(leave, iamRole)):
+		password, err := conn.PasswordLiteral(*want.Password)
+		if err != nil {
+			return err
+		}
+		options = append(options, "PASSWORD "+password)
+	}
+	if len(options) > 0 {
+		statements = append(statements, "ALTER ROLE "+name+" "+strings.Join(options, " "))
+	}
+	for _, group := range join {
+		statements = append(statements, "GRANT "+postgres.Ident(group)+" TO "+name)
+	}
+	for _, group := range leave {
+		statements = append(statements, "REVOKE "+postgres.Ident(group)+" FROM "+name)
+	}
+
+	err := conn.Exec(ctx, statements...)
+	switch {
+	case postgres.Is(err, postgres.UndefinedObject):
+		return fmt.Errorf("MemberOf: %w. Create that role first, and name it with Fn::GetAtt RoleName", err)
+	case fault.Is(err, fault.AccessDenied):
+		return fmt.Errorf("%w. The admin needs CREATEROLE and, from PostgreSQL 16, the ADMIN option on this role and on those of MemberOf. It can end only memberships that it granted", err)
+	}
+	return err
+}
+
+// attributes names only what differs, because the server checks the admin's right to each one named.
+func attributes(live *role, change *engine.Change[Model]) (options []string) {
+	flag := func(keyword string, live bool, want *bool) {
+		switch {
+		case want == nil || *want == live:
+		case *want:
+			options = append(options, keyword)
+		default:
+			options = append(options, "NO"+keyword)
+		}
+	}
+	want := change.Desired
+	flag("LOGIN", live.Login, loginOf(want, change.Previous))
+	flag("CREATEDB", live.CreateDb, want.CreateDb)
+	flag("CREATEROLE", live.CreateRole, want.CreateRole)
+	if want.ConnectionLimit != nil && *want.ConnectionLimit != live.ConnectionLimit {
+		options = append(options, fmt.Sprintf("CONNECTION LIMIT %d", *want.ConnectionLimit))
+	}
+	return options
+}
+
+// loginOf applies Login's default when the property is removed or a first credential arrives.
+func loginOf(want, previous *Model) *bool {
+	hasCredential := func(m *Model) bool { return m.Password != nil || isSet(m.IamAuthentication) }
+	if want.Login == nil && (previous.Login != nil || hasCredential(want) && !hasCredential(previous)) {
+		return new(hasCredential(want))
+	}
+	return want.Login
+}
+
+// groupsOf returns the roles to be a member of, rds_iam included.
+func groupsOf(live *role, want *Model) []string {
+	groups := want.MemberOf
+	if groups == nil {
+		groups = live.MemberOf
+	}
+	groups = dbserver.Without(groups, []string{iamRole})
+	keepsIAM := want.IamAuthentication == nil && want.Password == nil && slices.Contains(live.MemberOf, iamRole)
+	if keepsIAM || isSet(want.IamAuthentication) {
+		groups = append(groups, iamRole)
+	}
+	return groups
+}
+
+func checkIAM(ctx context.Context, conn *postgres.Conn, name string) error {
+	server, err := postgres.QueryRow[struct{ EndangersAdmin bool }](ctx, conn, `
+		SELECT NOT me.rolsuper AND NOT pg_has_role(iam.oid, 'USAGE')
+			AND EXISTS (SELECT FROM pg_roles WHERE rolname = $2 AND pg_has_role(oid, 'USAGE')) AS endangersadmin
+		FROM pg_roles iam, pg_roles me WHERE iam.rolname = $1 AND me.rolname = current_user`, iamRole, name)
+	switch {
+	case err != nil:
+		return err
+	case server == nil:
+		return fault.New(fault.InvalidRequest, "IamAuthentication: this server has no %s role, as only RDS and Aurora do. Use Password", iamRole)
+	case server.EndangersAdmin:
+		return fault.New(fault.InvalidRequest,
+			"IamAuthentication: the admin is a member of %q, so RDS would stop taking the admin's password too. First run REVOKE %s FROM %s",
+			name, postgres.Ident(name), postgres.Ident(conn.Admin))
+	}
+	return nil
+}
