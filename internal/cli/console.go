@@ -24,7 +24,8 @@ type console struct {
 
 func newConsole(stream io.Writer, getenv func(string) string) *console {
 	live := isTerminal(stream) && getenv("TERM") != "dumb"
-	return &console{stream: stream, live: live, colour: live && getenv("NO_COLOR") == ""}
+	forced := getenv("CLICOLOR_FORCE") == "1"
+	return &console{stream: stream, live: live, colour: (live || forced) && getenv("NO_COLOR") == ""}
 }
 
 type descriptor interface{ Fd() uintptr }
