@@ -9,6 +9,10 @@ var suites = []struct {
 }{
 	{"lifecycle", lifeCycleSuite},
 	{"contract", contractSuite},
+	{"custom", customSuite},
+	{"relay", relaySuite},
+	{"converge", convergeSuite},
+	{"drift", driftSuite},
 	{"faults", faultsSuite},
 }
 
