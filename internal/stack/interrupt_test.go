@@ -1,0 +1,105 @@
+package stack
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+)
+
+// interrupt runs a command, and stops it just before or just after one of its vendor calls. A kill
+// also discards what the command writes from then on. It reports whether the command got that far.
+func (r *rig) interrupt(point int, kill bool, command func(context.Context) error) bool {
+	r.Helper()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	var onDisk string
+	r.vendor.intercept = func() error {
+		if point--; point == 0 {
+			onDisk = r.stateText()
+			cancel()
+		}
+		return ctx.Err()
+	}
+	err := command(ctx)
+	r.vendor.intercept = nil
+	if point > 0 {
+		return false
+	} else if !errors.Is(err, context.Canceled) {
+		r.Fatalf("an interrupted command returned %v", err)
+	}
+	if kill && onDisk != "" {
+		r.must(os.WriteFile(r.path, []byte(onDisk), 0o600))
+	}
+	return true
+}
+
+func TestNoInterruptionOrphansAnObject(t *testing.T) {
+	kept := thing("B", "Name: b, Link: !Ref A, Password: first")
+	first := thing("A", "Name: a") + kept + ticket("Old", "Name: old")
+	second := thing("A", "Name: a2") + thing("B", "Name: b, Link: !Ref A, Password: second") + ticket("T", "Name: t, Password: third")
+	deploying := func(resources string) func(*rig, context.Context) error {
+		return func(r *rig, ctx context.Context) error {
+			_, err := r.runner().Deploy(ctx, r.path, r.source(resources))
+			return err
+		}
+	}
+	commands := map[string]func(*rig, context.Context) error{
+		"deploy":         deploying(second),
+		"failing deploy": deploying(second + thing("Bad", "Name: bad, Size: 13; DependsOn: [B, T]")),
+		"delete":         func(r *rig, ctx context.Context) error { return r.runner().Delete(ctx, r.path) },
+	}
+	sequels := map[string]func(*rig){
+		"the new template": func(r *rig) {
+			r.converge(second)
+			r.expectObjects("a2 b t")
+			r.expect("password", r.live("b", "Password"), "second")
+		},
+		"the old template": func(r *rig) {
+			r.converge(first)
+			r.expectObjects("a b old")
+			r.expect("password", r.live("b", "Password"), "first")
+		},
+		"delete": func(r *rig) { r.must(r.delete()); r.expectObjects(""); r.expect("the state", r.stateText(), "") },
+	}
+	for name, command := range commands {
+		for next, sequel := range sequels {
+			t.Run(name+" then "+next, func(t *testing.T) {
+				t.Parallel()
+				for point, reached := 1, true; reached; point++ {
+					for _, kill := range []bool{true, false} {
+						t.Run(fmt.Sprint("point ", point, " kill ", kill), func(t *testing.T) {
+							withRig(t, func(r *rig) {
+								r.must(r.deploy(first))
+								if reached = r.interrupt(point, kill, func(ctx context.Context) error { return command(r, ctx) }); reached {
+									sequel(r)
+								} else if point < 10 {
+									r.Errorf("the command has only %d points", point)
+								}
+							})
+						})
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestTheSameTemplateResumesAndAnotherRollsBack(t *testing.T) {
+	withRig(t, func(r *rig) {
+		resources := thing("A", "Name: a") + thing("B", "Name: b; DependsOn: A")
+		ctx, cancel := context.WithTimeout(r.Context(), jobTime*3/2)
+		defer cancel()
+		_, err := r.runner().Deploy(ctx, r.path, r.source(resources))
+		r.expectError(err, "deadline")
+		r.expectWrites("create a, create b")
+		time.Sleep(time.Minute)
+
+		r.expect("another template", r.plan(thing("A", "Name: a")).Recovery, `"rollback"`)
+		r.expect("the same", r.plan(resources).Recovery, `"resume"`)
+		r.converge(resources)
+		r.expectWrites("")
+	})
+}

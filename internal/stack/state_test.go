@@ -1,0 +1,84 @@
+package stack
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+// stateSample pins the format: this deployment died while it was replacing A.
+const stateSample = `{
+  "version": 1,
+  "digests": {"salt": "MDEyMzQ1Njc4OWFiY2RlZg==", "rounds": 2},
+  "resources": [
+    {"resource": "A", "type": "Outboard::Toy::Thing", "id": "toy-thing:v1:a",
+     "properties": {"Name": "a", "Size": 2, "Password": "{{sealed:c3p4G_HuYmFOKPkWgWJccQBsRXLxv-w18FzZHh6cFLM}}"},
+     "deletionPolicy": "Delete", "updateReplacePolicy": "Delete"}
+  ],
+  "retired": [
+    {"resource": "Old", "type": "Outboard::Toy::Thing", "id": "toy-thing:v1:old", "properties": {"Name": "old"},
+     "dependsOn": ["A"], "deletionPolicy": "Delete", "updateReplacePolicy": "Delete"}
+  ],
+  "journal": {
+    "fingerprint": "0123",
+    "steps": [
+      {"resource": "A", "type": "Outboard::Toy::Thing", "id": "toy-thing:v1:a2", "properties": {"Name": "a2"},
+       "deletionPolicy": "Delete", "updateReplacePolicy": "Delete", "created": true,
+       "operation": {"action": "CREATE", "token": "T",
+                     "callbackContext": {"v": 1, "started": 946684800, "claimed": true, "id": "toy-thing:v1:a2"}}}
+    ]
+  }
+}`
+
+func TestAStateFileOfVersionOneIsRead(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.must(os.WriteFile(r.path, []byte(stateSample), 0o600))
+		r.vendor.objects["a"] = &toy{properties: model{"Name": "a", "Size": 2}}
+		r.vendor.objects["old"] = &toy{properties: model{"Name": "old"}}
+		r.converge(thing("A", "Name: a, Size: 2, Password: a-password"))
+		r.expectWrites("create a2, delete a2, delete old")
+	})
+}
+
+func TestANewStateFileIsPrivateAndItsDigestsSlow(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.options.Rounds = 0
+		r.converge(thing("A", "Name: a"))
+		info, err := os.Stat(r.path)
+		r.must(err)
+		if info.Mode().Perm() != 0o600 || !strings.Contains(r.stateText(), `"rounds": 600000`) {
+			r.Errorf("%s: %s", info.Mode(), r.stateText())
+		}
+	})
+}
+
+func TestAnUnusableStateFileIsLeftAsItIs(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                "unexpected end",
+		stateSample[:200]: "unexpected end",
+		`{"Toy": {}}`:     `lacks "version"`,
+		`{"version": 2}`:  "later release",
+		strings.Replace(stateSample, "Toy::Thing", "Toy::Other", 1): "which this release lacks",
+		strings.Replace(stateSample, "toy-thing:v1:a", "a", 1):      "not of the form",
+	} {
+		withRig(t, func(r *rig) {
+			r.must(os.WriteFile(r.path, []byte(text), 0o600))
+			r.expectError(r.deploy(thing("A", "Name: a")), r.path, want)
+			r.expectError(r.delete(), want)
+			r.expect("the file", r.stateText(), text)
+		})
+	}
+}
+
+func TestOneCommandAtATimeChangesAStack(t *testing.T) {
+	withRig(t, func(r *rig) {
+		first, second := make(chan error), NewRunner(Options{Catalog: r.options.Catalog})
+		go func() { first <- r.deploy(thing("A", "Name: a")) }()
+		time.Sleep(jobTime / 2)
+		r.expectError(second.Delete(r.Context(), r.path), "another outboard is working")
+		_, err := second.Drift(r.Context(), r.path)
+		r.expectError(err, "has not ended")
+		r.must(<-first)
+	})
+}
