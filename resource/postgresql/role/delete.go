@@ -41,7 +41,7 @@ type holding struct {
 }
 
 func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model) error {
-	// The databases themselves come last, as the role's CONNECT may be what lets the admin in.
+	// The databases themselves come first, because DROP OWNED acts on them wherever it runs.
 	holdings, err := postgres.Query[holding](ctx, conn, `
 		SELECT d.datname AS database,
 			array_remove(array_agg(DISTINCT pg_get_userbyid(owned.refobjid)) || pg_get_userbyid(d.datdba), NULL) AS owners
@@ -49,7 +49,7 @@ func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model)
 		LEFT JOIN pg_shdepend owned ON (owned.dbid, owned.classid, owned.objid, owned.deptype) = (held.dbid, held.classid, held.objid, 'o')
 		LEFT JOIN pg_database d ON d.oid = held.dbid
 		WHERE held.refclassid = 'pg_authid'::regclass AND held.refobjid = (SELECT oid FROM pg_roles WHERE rolname = $1)
-		GROUP BY d.datname, d.datdba ORDER BY d.datname NULLS LAST`, *key.Name)
+		GROUP BY d.datname, d.datdba ORDER BY d.datname NULLS FIRST`, *key.Name)
 	if err != nil {
 		return err
 	}
