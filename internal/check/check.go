@@ -66,7 +66,7 @@ func (c *Checker) Template(name string, data []byte) Report {
 		}
 		report.Checked++
 		if r.Conditional() {
-			findings, _ := resource(unbound, r)
+			findings, _ := checkResource(unbound, r)
 			report.Findings = append(report.Findings, findings...)
 		}
 	}
@@ -82,7 +82,7 @@ func Stack(s *template.Stack) []Finding {
 		if r.Type == nil {
 			continue
 		}
-		found, properties := resource(s, r)
+		found, properties := checkResource(s, r)
 		findings = append(findings, found...)
 		if s.Certain(r) && properties.Kind == template.Map {
 			certain = append(certain, evaluated{r, properties})
@@ -96,8 +96,8 @@ func invalid(err error) []Finding {
 	return findingsOf(document.ErrorsOf(err), Error, RuleTemplate)
 }
 
-// resource checks one resource, and returns its properties too.
-func resource(s *template.Stack, r *template.Resource) ([]Finding, template.Value) {
+// checkResource checks one resource, and returns its properties too.
+func checkResource(s *template.Stack, r *template.Resource) ([]Finding, template.Value) {
 	properties, err := s.Properties(r)
 	_, _, policyErr := s.Policies(r)
 	findings := append(invalid(err), invalid(policyErr)...)

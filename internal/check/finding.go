@@ -22,16 +22,17 @@ type Rule string
 
 // The rules.
 const (
-	RuleTemplate      Rule = "template"
-	RuleProperty      Rule = "property"
-	RuleEmptyObject   Rule = "empty-object"
-	RuleUnquoted      Rule = "unquoted-value"
-	RuleLiteralSecret Rule = "literal-secret"
-	RuleReference     Rule = "dynamic-reference"
-	RuleIDForName     Rule = "id-for-name"
-	RuleSameObject    Rule = "same-object"
-	RuleOrder         Rule = "missing-dependency"
-	RuleUnchecked     Rule = "unchecked"
+	RuleTemplate       Rule = "template"
+	RuleProperty       Rule = "property"
+	RuleEmptyObject    Rule = "empty-object"
+	RuleUnquoted       Rule = "unquoted-value"
+	RuleStrayCharacter Rule = "stray-character"
+	RuleLiteralSecret  Rule = "literal-secret"
+	RuleReference      Rule = "dynamic-reference"
+	RuleIDForName      Rule = "id-for-name"
+	RuleSameObject     Rule = "same-object"
+	RuleOrder          Rule = "missing-dependency"
+	RuleUnchecked      Rule = "unchecked"
 )
 
 // Finding is one thing wrong with a template. Its message includes the fix.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/outboard-cfn/outboard/internal/document"
 	"github.com/outboard-cfn/outboard/internal/dynref"
@@ -94,7 +95,26 @@ func (in *inspection) visit(node *schema.Node, path string, v template.Value) an
 		in.add(Warning, RuleLiteralSecret, path, "is a secret that anyone who can read the template can read; "+
 			"keep it in Secrets Manager and write {{resolve:secretsmanager:NAME:SecretString:KEY}}")
 	}
+	if stray := strayCharacter(v.Text, slices.Contains(in.resource.Type.Schema().CreateOnly, path)); stray != "" {
+		in.add(Warning, RuleStrayCharacter, path, "%s, which becomes part of the value; retype it", stray)
+	}
 	return v.Text
+}
+
+// strayCharacter describes what copying and pasting may have left in a value, or returns "".
+func strayCharacter(text string, isName bool) string {
+	first, _ := utf8.DecodeRuneInString(text)
+	last, _ := utf8.DecodeLastRuneInString(text)
+	switch {
+	case strings.ContainsRune("“‘„", first) && strings.ContainsRune("”’“", last):
+		return "stands between a pair of typographic quotation marks"
+	case strings.ContainsAny(text, "\u200B\u2060\uFEFF\u00AD"):
+		return "holds an invisible character"
+	case first == '\u00A0' || last == '\u00A0' || isName && text != strings.TrimSpace(text):
+		return "starts or ends with white space"
+	default:
+		return ""
+	}
 }
 
 // respelt reports an unquoted value that CloudFormation would change in a way that matters.

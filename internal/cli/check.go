@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/check"
-	"github.com/outboard-cfn/outboard/resource"
 )
 
 type checkReport struct {
@@ -38,14 +37,11 @@ It exits 1 if any finding is an error. Warnings alone exit 0, unless --strict is
 			return nil
 		},
 		RunE: func(_ *cobra.Command, paths []string) error {
-			checker := &check.Checker{Catalog: resource.Catalog, Parameters: map[string]string{}}
-			for _, parameter := range parameters {
-				name, value, ok := strings.Cut(parameter, "=")
-				if !ok {
-					return errors.New("--parameter takes NAME=VALUE")
-				}
-				checker.Parameters[name] = value
+			given, err := pairs("--parameter", parameters)
+			if err != nil {
+				return err
 			}
+			checker := &check.Checker{Catalog: a.Catalog, Parameters: given}
 			report := a.checkAll(checker, paths)
 			if err := a.report(report, func() { a.printCheck(report) }); err != nil {
 				return err
@@ -100,15 +96,8 @@ func (a *app) printCheck(report checkReport) {
 	}
 	verdict := green("No findings")
 	if report.Errors+report.Warnings > 0 {
-		verdict = bold(counted(report.Errors, "error") + " and " + counted(report.Warnings, "warning"))
+		verdict = bold(count(report.Errors, "error") + " and " + count(report.Warnings, "warning"))
 	}
 	a.out.Printf("%s: checked %s in %s, skipped %s.\n", verdict,
-		counted(checked, "Outboard resource"), counted(len(report.Templates), "template"), counted(skipped, "other"))
-}
-
-func counted(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
+		count(checked, "Outboard resource"), count(len(report.Templates), "template"), count(skipped, "other"))
 }

@@ -45,7 +45,7 @@ func TestCheckExitCodes(t *testing.T) {
 func TestCheckParameters(t *testing.T) {
 	checkText(t, checkedTemplate, "--parameter", "Frequency=hourly").expect(t, exitError, "t.yml:10: error: Scan.TestFrequency:")
 	checkText(t, checkedTemplate, "--parameter", "Frequncy=daily").expect(t, exitError, "no template has a parameter named Frequncy")
-	checkText(t, checkedTemplate, "--parameter", "Frequency").expect(t, exitError, "NAME=VALUE")
+	checkText(t, checkedTemplate, "--parameter", "Frequency").expect(t, exitError, "joined by =")
 }
 
 func TestCheckAsJSON(t *testing.T) {

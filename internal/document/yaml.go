@@ -57,15 +57,31 @@ func (p *parser) explainYAML(text []byte, err error) *Error {
 	if strings.Contains(cause, "max depth") {
 		return p.tooDeep(line)
 	}
-	// The library often names the line before the fault, or the start of the block that holds it.
-	for i, content := range bytes.Split(text, []byte("\n")) {
-		indent := content[:len(content)-len(bytes.TrimLeft(content, " \t\u00A0"))]
-		if i+1 >= line && len(indent) < len(content) && bytes.ContainsAny(indent, "\t\u00A0") {
-			return p.errorf(i+1, "invalid YAML: this line is indented with a tab or a no-break space; use plain spaces")
+	// The library names a line next to the fault, or the start of the block that holds it.
+	for i, content := range strings.Split(string(text), "\n") {
+		if mistake := commonMistake(content); mistake != "" && i+2 >= line {
+			return p.errorf(i+1, "invalid YAML: %s", mistake)
 		}
 	}
 	return p.errorf(line, "invalid YAML at or below this line: %s; check the indentation, "+
 		`and put quotes around text that holds ": " or starts with a sign such as %% @ * or {`, cause)
+}
+
+// commonMistake recognises what copying from a web page or a chat leaves in a line.
+func commonMistake(line string) string {
+	content := strings.TrimLeft(line, " \t\u00A0")
+	switch indent := line[:len(line)-len(content)]; {
+	case content != "" && strings.ContainsAny(indent, "\t\u00A0"):
+		return "this line is indented with a tab or a no-break space; use plain spaces"
+	case strings.Contains(content, ":\u00A0"):
+		return "a no-break space follows the colon; type a plain space there"
+	case strings.HasPrefix(line, "```"):
+		return "this line is a Markdown code fence; remove both fences"
+	case strings.HasPrefix(line, "<<<<<<<"):
+		return "this line is a merge conflict marker; resolve the conflict"
+	default:
+		return ""
+	}
 }
 
 func (r *yamlReader) value(n *Node, source *yaml.Node, depth int) *Error {

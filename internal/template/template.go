@@ -141,7 +141,7 @@ func (r *reader) allowKeys(n *document.Node, allowed []string) {
 
 func (r *reader) allowKey(member *document.Node, allowed []string) {
 	if !slices.Contains(allowed, member.Key) {
-		r.errorf(member, "unknown key; %s", suggest(member.Key, allowed, "check its indentation"))
+		r.errorf(member, "unknown key; %s", suggest(member.Key, allowed, "the keys at this level are "+strings.Join(allowed, ", ")))
 	}
 }
 
