@@ -15,6 +15,8 @@ GO_BUILD := CGO_ENABLED=0 go build -trimpath
 # at once than a small machine has cores. They also run programs that Go's test cache cannot see.
 GO_TEST := AWS_EC2_METADATA_DISABLED=true go test -count=1 -p 4 -timeout 30m
 
+TEST_FLAGS := -race
+
 # $(call test,FLAGS,PACKAGES) tests those packages, or only that of TYPE.
 test = packages=$(if $(TYPE),$$($(PROJECT) packages),'$(2)'); $(GO_TEST) $(1) $$packages
 
@@ -39,8 +41,8 @@ generate: tools-cfn ## Write models and reference pages from the schemas [TYPE=]
 new-type: tools-cfn ## Scaffold a working type: TYPE=Org::Service::Resource
 	@$(PROJECT) new
 
-test: tools bin/bootstrap ## Run every test with the race detector, contract tests included [TYPE=]
-	$(call test,-race,./...)
+test: tools bin/bootstrap ## Run every test with the race detector, contract tests included [TYPE= TEST_FLAGS=]
+	$(call test,$(TEST_FLAGS),./...)
 
 # A type with several servers has a level such as mysql-8.4 above its suites.
 contract: tools bin/bootstrap ## Run the real `cfn test` on every type [TYPE=]

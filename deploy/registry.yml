@@ -97,7 +97,7 @@ Resources:
   ExecutionRole:
     Type: AWS::IAM::Role
     Properties:
-      Description: All that Outboard's resource types may do in AWS.
+      Description: What Outboard's resource types run as.
       MaxSessionDuration: 43200
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
@@ -110,50 +110,61 @@ Resources:
                 aws:SourceAccount: !Ref AWS::AccountId
               StringLike:
                 aws:SourceArn: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:type/resource/${Org}-*
-      Policies:
-        - !If
-          - HasSecrets
-          - PolicyName: Secrets
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                - Effect: Allow
-                  Action: secretsmanager:GetSecretValue
-                  Resource: !Ref SecretArns
-          - !Ref AWS::NoValue
-        - !If
-          - HasKmsKeys
-          - PolicyName: KmsKeys
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                - Effect: Allow
-                  Action: kms:Decrypt
-                  Resource: !Ref KmsKeyArns
-                  Condition:
-                    StringLike:
-                      kms:ViaService: !Sub secretsmanager.*.${AWS::URLSuffix}
-          - !Ref AWS::NoValue
-        - !If
-          - HasDatabaseUsers
-          - PolicyName: DatabaseUsers
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                - Effect: Allow
-                  Action: rds-db:connect
-                  Resource: !Ref DatabaseUserArns
-          - !Ref AWS::NoValue
-        - !If
-          - HasRelays
-          - PolicyName: Relays
-            PolicyDocument:
-              Version: "2012-10-17"
-              Statement:
-                - Effect: Allow
-                  Action: lambda:InvokeFunction
-                  Resource: !Ref RelayFunctionArns
-          - !Ref AWS::NoValue
+
+  MayReadSecrets:
+    Type: AWS::IAM::Policy
+    Condition: HasSecrets
+    Properties:
+      PolicyName: ReadSecrets
+      Roles: [!Ref ExecutionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref SecretArns
+
+  MayDecryptSecrets:
+    Type: AWS::IAM::Policy
+    Condition: HasKmsKeys
+    Properties:
+      PolicyName: DecryptSecrets
+      Roles: [!Ref ExecutionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: kms:Decrypt
+            Resource: !Ref KmsKeyArns
+            Condition:
+              StringLike:
+                kms:ViaService: !Sub secretsmanager.*.${AWS::URLSuffix}
+
+  MayLogIn:
+    Type: AWS::IAM::Policy
+    Condition: HasDatabaseUsers
+    Properties:
+      PolicyName: LogIn
+      Roles: [!Ref ExecutionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: rds-db:connect
+            Resource: !Ref DatabaseUserArns
+
+  MayInvokeRelays:
+    Type: AWS::IAM::Policy
+    Condition: HasRelays
+    Properties:
+      PolicyName: InvokeRelays
+      Roles: [!Ref ExecutionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !Ref RelayFunctionArns
 
   SnykCodeRepositoryTarget:
     Type: AWS::CloudFormation::ResourceVersion

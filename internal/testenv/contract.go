@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/project"
@@ -37,13 +40,13 @@ func ContractTest(t testing.TB, dir, binary string, config any) {
 	cfn := Command(t, checkout.Path(".tools", "cfn", "bin", "python"), checkout.Path("internal", "testenv", "cfn_offline.py"),
 		"test", "--endpoint", lambda.URL, "--function-name", FunctionName, "--typeconfig", "typeconfig.json",
 		"--enforce-timeout", "30", // CloudFormation's own limit; cfn's default allows for Docker.
-		"--", "-p", "no:cacheprovider")
+		"--", "-p", "no:cacheprovider", "--tb=line", "--disable-warnings")
 	cfn.Dir = dir
 	// The suite uses none of the installed pytest plugins, which are slow to load.
 	cfn.Env = append(AWSEnv(sts.URL), "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
 	output, err := cfn.CombinedOutput()
 	if err != nil {
-		t.Fatalf("cfn test: %v\n%s", err, output)
+		t.Fatalf("cfn test: %v\n%s\nThe handler's failures, expected ones included:\n%s", err, output, failures(dir))
 	}
 
 	sets, _ := filepath.Glob(filepath.Join(dir, "inputs", "inputs_*_create.json")) // The pattern is well formed.
@@ -52,6 +55,13 @@ func ContractTest(t testing.TB, dir, binary string, config any) {
 		t.Fatalf("%d sets of inputs, but %d runs ended with %q; sets are numbered from 1 without a gap\n%s", len(sets), len(passed), contractOutcome, output)
 	}
 	t.Logf("cfn test: %s, for each of %d sets of inputs", contractOutcome, len(sets))
+}
+
+// failures picks the FAILED events out of cfn's log, since its report leaves out their messages.
+func failures(dir string) string {
+	log, _ := os.ReadFile(filepath.Join(dir, "rpdk.log")) // Without it there is nothing to add.
+	events := regexp.MustCompile(`(?m)^\{.*'status': 'FAILED'.*$`).FindAllString(string(log), -1)
+	return strings.Join(slices.Compact(events), "\n")
 }
 
 // Project returns a temporary cfn project of the named type.

@@ -62,6 +62,11 @@ func serve(t testing.TB, program string, env []string, args func(port int) []str
 	t.Helper()
 	dir := t.TempDir()
 	var started server
+	t.Cleanup(func() {
+		if output := started.Output(); t.Failed() {
+			t.Logf("the end of what %s printed:\n%s", filepath.Base(program), output[max(0, len(output)-3000):])
+		}
+	})
 	for range 3 {
 		port := FreePort(t)
 		address := fmt.Sprintf("127.0.0.1:%d", port)
@@ -90,7 +95,7 @@ func serve(t testing.TB, program string, env []string, args func(port int) []str
 		}
 		stop()
 	}
-	t.Fatalf("%s did not start:\n%s", program, started.Output())
+	t.Fatalf("%s did not start", program)
 	return server{}
 }
 

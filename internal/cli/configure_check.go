@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+// checkSections returns a configuration's sections with the schemas' types, or all that is wrong with it.
+func checkSections(catalog engine.Catalog, raw json.RawMessage) (sections map[string]any, warnings []string, err error) {
+	document, err := schema.Object(raw)
+	if err != nil {
+		return nil, nil, fmt.Errorf("the configuration is not an object: %w", err)
+	}
+	// The types of one service share its section, so any of them can check it.
+	types := map[string]*engine.Type{}
+	for _, t := range catalog {
+		types[t.Service()] = t
+	}
+	services := slices.Sorted(maps.Keys(types))
+	if len(document) == 0 {
+		return nil, nil, fmt.Errorf("the configuration is empty; its sections can be %s", strings.Join(services, ", "))
+	}
+
+	sections = map[string]any{}
+	var faults []string
+	for _, service := range slices.Sorted(maps.Keys(document)) {
+		t := types[service]
+		if t == nil {
+			faults = append(faults, fmt.Sprintf("%s: is none of %s%s", service, strings.Join(services, ", "), schema.Suggest(service, services)))
+			continue
+		}
+		section, problems := t.CheckConfig(document)
+		sections[service] = section
+		own := map[string]any{service: section}
+		problems = append(problems, malformedReferences(own)...)
+		if err := problems.Err(fault.InvalidTypeConfiguration); err != nil {
+			faults = append(faults, err.Error())
+		} else if err := tryConfig(t, own); err != nil {
+			faults = append(faults, err.Error())
+		}
+		secrets := t.Schema().Config.Secrets(own)
+		for _, path := range slices.Sorted(maps.Keys(secrets)) {
+			if !dynref.Contains(secrets[path]) {
+				warnings = append(warnings, path+": whoever may describe the type can read this secret; write {{resolve:secretsmanager:NAME}} in its place")
+			}
+		}
+	}
+	if len(faults) > 0 {
+		return nil, nil, fmt.Errorf("the configuration is not valid, and nothing was set:\n%s", strings.Join(faults, "\n"))
+	}
+	return sections, warnings, nil
+}
+
+func malformedReferences(document map[string]any) (problems schema.Problems) {
+	texts := schema.Strings(document)
+	for _, path := range slices.Sorted(maps.Keys(texts)) {
+		if _, err := dynref.Find(texts[path]); err != nil {
+			problems.Add(path, "%v", err)
+		}
+	}
+	return problems
+}
+
+// tryConfig applies the rules that a type keeps outside its schema. They need every value but the
+// secrets, so a section with a reference anywhere else is not tried.
+func tryConfig(t *engine.Type, document map[string]any) error {
+	masked := t.Schema().Config.Masked(document)
+	if slices.ContainsFunc(slices.Collect(maps.Values(schema.Strings(masked))), dynref.Contains) {
+		return nil
+	}
+	config := json.RawMessage(schema.Text(masked))
+	if section, _ := masked[t.Service()].(map[string]any); section["RelayFunctionArn"] != nil {
+		return nil
+	}
+	return t.TryConfig(engine.Env{}, config)
+}
+
+func literalSecrets(t *engine.Type, document map[string]any) *redact.Secrets {
+	secrets := new(redact.Secrets)
+	for _, value := range t.Schema().Config.Secrets(document) {
+		if !dynref.Contains(value) {
+			secrets.Add(value)
+		}
+	}
+	return secrets
+}

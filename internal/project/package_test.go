@@ -1,0 +1,125 @@
+package project_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/resource"
+)
+
+// The subtests share a copy of the checkout, and so one build of bin/bootstrap in another folder.
+func TestPackaging(t *testing.T) {
+	t.Parallel()
+	checkout := testenv.CopyCheckout(t)
+
+	for _, org := range []string{"", "MyOrg"} {
+		t.Run("make package ORG="+org, func(t *testing.T) {
+			testenv.Make(t, checkout, nil, "package", "ORG="+org)
+			for _, source := range allTypes(t) {
+				name, err := source.Name.Under(org)
+				if err != nil {
+					t.Fatal(err)
+				}
+				t.Run(name.Slug(), func(t *testing.T) {
+					expectPackage(t, read(t, os.DirFS(checkout.Path("dist")), name.Slug()+".zip"), name)
+				})
+			}
+		})
+	}
+
+	t.Run("cfn at the root", func(t *testing.T) {
+		testenv.Make(t, checkout, nil, "bin/bootstrap")
+		for _, command := range [][]string{{"validate"}, {"submit", "--dry-run"}} {
+			if err := checkout.CFN(t.Context(), checkout.Path(), command...); err != nil {
+				t.Fatal(err)
+			}
+		}
+		name, err := project.ParseName(project.RootType)
+		if err != nil {
+			t.Fatal(err)
+		}
+		expectPackage(t, read(t, os.DirFS(checkout.Path()), name.Slug()+".zip"), name)
+	})
+
+	t.Run("with moto", func(t *testing.T) {
+		moto := testenv.StartMoto(t)
+		t.Run("make submit", func(t *testing.T) { testSubmit(t, checkout, moto) })
+		t.Run("registry template", func(t *testing.T) { testRegistryTemplateNarrowsTheRole(t, moto) })
+	})
+}
+
+// expectPackage checks a zip as the registry takes it, and has its own bootstrap answer.
+func expectPackage(t *testing.T, zipped []byte, name project.Name) {
+	t.Helper()
+	contents := unzip(t, zipped)
+	source := resource.Catalog.Find(name.String())
+	if source == nil {
+		t.Fatalf("%s is not in the catalogue", name)
+	}
+	want := strings.Replace(string(source.Source()), `"typeName": "`+source.Name(), `"typeName": "`+name.String(), 1)
+	if diff := cmp.Diff(want, string(read(t, contents, "schema.json"))); diff != "" {
+		t.Errorf("the schema differs in more than its name (-want +got):\n%s", diff)
+	}
+	var settings struct{ TypeName, Runtime string }
+	if err := json.Unmarshal(read(t, contents, ".rpdk-config"), &settings); err != nil || settings.TypeName != name.String() || settings.Runtime != "provided.al2023" {
+		t.Errorf(".rpdk-config has %+v (%v)", settings, err)
+	}
+	if !json.Valid(read(t, contents, "inputs/inputs_1_create.json")) {
+		t.Error("the contract inputs are not JSON")
+	}
+
+	handler := unzip(t, read(t, contents, "handler.zip"))
+	if len(handler.File) != 1 {
+		t.Errorf("handler.zip holds %d files, want bootstrap alone", len(handler.File))
+	}
+	if !bytes.Equal(read(t, handler, "bootstrap"), read(t, os.DirFS(filepath.Dir(testenv.Bootstrap(t))), "bootstrap")) {
+		t.Error("the binary differs from the one built in another folder")
+	}
+	// With the zip's own permissions, as Lambda unpacks it.
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, handler); err != nil {
+		t.Fatal(err)
+	}
+	answer, err := testenv.StartLambda(t, filepath.Join(dir, "bootstrap")).Invoke(t.Context(), map[string]any{
+		"action": engine.List, "resourceType": name.String(), "bearerToken": "token", "requestData": map[string]any{},
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Only the type itself knows which section it misses.
+	event, err := registry.Decode(answer)
+	if err != nil || !fault.Is(engine.ErrorOf(event), fault.InvalidTypeConfiguration) || !strings.Contains(event.Message, name.Service+": this section") {
+		t.Errorf("a List without configuration got %s (%v)", answer, err)
+	}
+}
+
+func unzip(t *testing.T, zipped []byte) *zip.Reader {
+	t.Helper()
+	reader, err := zip.NewReader(bytes.NewReader(zipped), int64(len(zipped)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return reader
+}
+
+func read(t *testing.T, from fs.FS, name string) []byte {
+	t.Helper()
+	content, err := fs.ReadFile(from, name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return content
+}
