@@ -10,6 +10,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
@@ -78,8 +79,8 @@ func tryConfig(t *engine.Type, document map[string]any) error {
 		return nil
 	}
 	config := json.RawMessage(schema.Text(masked))
-	if section, _ := masked[t.Service()].(map[string]any); section["RelayFunctionArn"] != nil {
-		return nil
+	if function, err := relay.FunctionFor(t.Name(), config); function != "" || err != nil {
+		return err
 	}
 	return t.TryConfig(engine.Env{}, config)
 }

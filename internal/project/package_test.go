@@ -54,6 +54,16 @@ func TestPackaging(t *testing.T) {
 		expectPackage(t, read(t, os.DirFS(checkout.Path()), name.Slug()+".zip"), name)
 	})
 
+	t.Run("cfn-lint with make schemas", func(t *testing.T) {
+		testenv.Make(t, checkout, nil, "schemas", "ORG=MyOrg")
+		const template = "Resources: {App: {Type: MyOrg::MySQL::Database, Properties: {Server: main, Name: app, Colation: x}}}"
+		lint := testenv.Command(t, testenv.Tool(t, "cfn-lint"), "--registry-schemas", checkout.Path("dist", "schemas"))
+		lint.Stdin = strings.NewReader(template)
+		if output, _ := lint.CombinedOutput(); !bytes.HasPrefix(output, []byte("E3002")) || !bytes.Contains(output, []byte("Colation")) {
+			t.Errorf("cfn-lint did not find the misspelt property: %s", output)
+		}
+	})
+
 	t.Run("with moto", func(t *testing.T) {
 		moto := testenv.StartMoto(t)
 		t.Run("make submit", func(t *testing.T) { testSubmit(t, checkout, moto) })
