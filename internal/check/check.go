@@ -58,20 +58,28 @@ func (c *Checker) Template(name string, data []byte) Report {
 	bound, err := t.Bind(template.Inputs{Parameters: c.parametersOf(t), Partial: true})
 	report.Findings = slices.Concat(report.Findings, invalid(err), Stack(bound), findingsOf(t.Macros, Warning, RuleUnchecked))
 
-	unbound := t.Unbound()
+	report.Findings = append([]Finding{}, tidy(append(report.Findings, otherwise(t)...))...)
 	for _, r := range t.Declared() {
 		if r.Type == nil {
 			report.Skipped++
-			continue
-		}
-		report.Checked++
-		if r.Conditional() {
-			findings, _ := checkResource(unbound, r)
-			report.Findings = append(report.Findings, findings...)
+		} else {
+			report.Checked++
 		}
 	}
-	report.Findings = append([]Finding{}, tidy(report.Findings)...)
 	return report
+}
+
+// otherwise checks what conditions could bring in, whatever the parameters are.
+func otherwise(t *template.Template) []Finding {
+	unbound, err := t.Unbound()
+	findings := invalid(err)
+	for _, r := range unbound.Resources() {
+		if r.Type != nil && r.Conditional() {
+			found, _ := checkResource(unbound, r)
+			findings = append(findings, found...)
+		}
+	}
+	return findings
 }
 
 // Stack checks the resources of a stack as they would be deployed.
@@ -88,7 +96,13 @@ func Stack(s *template.Stack) []Finding {
 			certain = append(certain, evaluated{r, properties})
 		}
 	}
-	_, err := s.Outputs()
+	outputs, err := s.Outputs()
+	for _, output := range outputs {
+		if written := output.Value.Respelt; written != nil && written.Kind == document.Number && !output.Value.Secret {
+			changed := written.Errorf("CloudFormation reads the unquoted %s as a number and outputs %s; write %q", written.Text, written.Sent(), written.Text)
+			findings = append(findings, findingsOf(document.Errors{changed}, Warning, RuleUnquoted)...)
+		}
+	}
 	return tidy(slices.Concat(findings, sameObjects(certain), missingDependencies(s, certain), invalid(err)))
 }
 

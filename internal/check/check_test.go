@@ -153,6 +153,24 @@ func TestAResourceThatDefaultsLeaveOutIsStillChecked(t *testing.T) {
 		"11 error property A.Lockd: is not a known property; did you mean Locked?")
 }
 
+func TestACycleThatDefaultsLeaveOut(t *testing.T) {
+	expect(t, preamble+"  A: {Type: X, Condition: Test, DependsOn: B}\n  B: {Type: X, Condition: Test, DependsOn: A}",
+		"11 error template A: dependency cycle: A -> B -> A")
+}
+
+func TestAnUnquotedOutput(t *testing.T) {
+	expect(t, preamble+"Outputs: {V: {Value: !Ref Version}, B: {Value: True}}",
+		"5 warning unquoted-value Parameters.Version.Default: CloudFormation reads the unquoted 1.10 as a number and outputs 1.1")
+}
+
+func TestResourcesCannotRunAwayTogether(t *testing.T) {
+	text := "Mappings: {M: {K: {L: [" + strings.Repeat("red,", 20_000) + "]}}}\nResources:\n"
+	for i := range 400 {
+		text += shelfWith(fmt.Sprint("R", i), "Name: a, Colours: !FindInMap [M, K, L]")
+	}
+	expect(t, text, "1 error template Mappings.M.K.L[")
+}
+
 func TestDroppedProperties(t *testing.T) {
 	expect(t, preamble+"  A: {Type: Custom::ShopShelf, Properties: {ServiceToken: arn}}",
 		"11 error empty-object A: has no properties; a generator", "11 error property A.Name: is required")

@@ -80,7 +80,7 @@ func (in *inspection) visit(node *schema.Node, path string, v template.Value) an
 		return schema.Unknown
 	}
 	hidden := v.Secret || node.Secret()
-	if v.Secret {
+	if hidden {
 		in.secrets.Add(v.Text)
 	}
 	// Each of these reports a value that is not what its author meant, so more about it would be noise.

@@ -87,7 +87,7 @@ func (j judge) decide(n *document.Node) verdict {
 			return j.named(other)
 		}
 		if len(j.Macros) == 0 {
-			j.errs = append(j.errs, j.noCondition(c.argument))
+			j.noCondition(c.argument, j.root)
 		}
 		return verdict{}
 	case "Fn::Equals":

@@ -12,21 +12,24 @@ type evaluator struct {
 	lookup func(r *Resource, attribute string) (string, bool)
 	// spent estimates the bytes that this evaluation has made.
 	spent int
+	// overrun is where the budget ran out.
+	overrun *document.Error
 }
 
-// Functions can multiply their input, so each evaluation has a budget of several whole templates.
+// Functions can multiply their input, so evaluation has a budget: enough for the densest template
+// that is written out in full.
 const (
-	budget    = 16 * document.MaxSize
+	budget    = 32 * document.MaxSize
 	valueCost = 200
 )
 
 // afford reports whether the budget still holds after making so many bytes.
 func (e *evaluator) afford(n *document.Node, bytes int) bool {
-	if e.spent <= budget && e.spent+bytes > budget {
-		e.errorf(n, "the values here grow far past CloudFormation's limits; make them smaller")
+	if e.spent += bytes; e.spent > budget && e.overrun == nil {
+		e.overrun = n.Errorf("the values grow far past CloudFormation's limits here; make them smaller")
+		e.errs = append(e.errs, e.overrun)
 	}
-	e.spent += bytes
-	return e.spent <= budget
+	return e.overrun == nil
 }
 
 func (e *evaluator) fail(n *document.Node, format string, args ...any) Value {

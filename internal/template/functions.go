@@ -203,7 +203,7 @@ func (e *evaluator) findInMap(c call, arguments []*document.Node) Value {
 		case step.Secret:
 			return e.fail(c.at, "Fn::FindInMap finds no key for the value of a NoEcho parameter; add it under Mappings")
 		default:
-			return e.fail(c.at, "Fn::FindInMap finds no key %s; %s", step.Text, suggest(step.Text, keys(n.Members()), "add it under Mappings"))
+			return e.fail(c.at, "Fn::FindInMap finds no key %s; %s", step.Text, e.suggestKey(step.Text, "add it under Mappings", n))
 		}
 	}
 	return e.mapped(n).rewrite(func(v Value) Value {

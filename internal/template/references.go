@@ -1,7 +1,6 @@
 package template
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -61,25 +60,35 @@ func (r *reader) checkReference(at *document.Node, to reference) {
 }
 
 func (r *reader) suggestName(name string) string {
-	const otherwise = "declare it or correct the name"
-	// Each suggestion compares every name, which only a readable number of errors can afford.
-	if len(r.errs) > 100 {
-		return otherwise
+	if strings.HasPrefix(name, "AWS::") {
+		return suggest(name, pseudoParameters, "the pseudo parameters are "+strings.Join(pseudoParameters, ", "))
 	}
-	names := slices.Concat(keys(r.root.Get("Resources").Members()), keys(r.root.Get("Parameters").Members()), pseudoParameters)
-	return suggest(name, names, otherwise)
+	return r.suggestKey(name, "declare it or correct the name", r.root.Get("Resources"), r.root.Get("Parameters"))
 }
 
 func (r *reader) checkCondition(n *document.Node) {
 	if n != nil && r.conditions[textOf(n)] == nil {
-		r.errs = append(r.errs, r.noCondition(n))
+		r.noCondition(n, r.root)
 	}
 }
 
-func (t *Template) noCondition(n *document.Node) *document.Error {
-	name := textOf(n)
-	if name == "" {
-		return n.Errorf("takes a condition's name as plain text")
+func (f *faults) noCondition(n, root *document.Node) {
+	if name := textOf(n); name == "" {
+		f.errorf(n, "takes a condition's name as plain text")
+	} else {
+		f.errorf(n, "no condition is named %s; %s", name, f.suggestKey(name, "declare it under Conditions", root.Get("Conditions")))
 	}
-	return n.Errorf("no condition is named %s; %s", name, suggest(name, slices.Sorted(maps.Keys(t.conditions)), "declare it under Conditions"))
+}
+
+// suggestKey is suggest among the keys of maps. It compares every key, which only a readable number
+// of errors can afford.
+func (f *faults) suggestKey(name, otherwise string, maps ...*document.Node) string {
+	if len(f.errs) > 100 {
+		return otherwise
+	}
+	var names []string
+	for _, m := range maps {
+		names = append(names, keys(m.Members())...)
+	}
+	return suggest(name, names, otherwise)
 }

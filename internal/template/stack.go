@@ -54,43 +54,54 @@ func (t *Template) Bind(inputs Inputs) (*Stack, error) {
 		conditions.named(t.conditions[name])
 	}
 	e.sort()
-	if !s.partial {
-		e.requireParameters()
-		if len(e.errs) > 0 {
-			return nil, e.errs.Err()
-		}
+	e.survey()
+	if len(e.errs) > 0 && !s.partial {
+		return nil, e.errs.Err()
 	}
 	return s, e.errs.Err()
 }
 
 // Unbound returns the partial stack in which no parameter is known, not even by its default. It shows
 // the resources and the sides of Fn::If that other values would bring in.
-func (t *Template) Unbound() *Stack {
-	s, _ := t.Bind(Inputs{Partial: true, ignoreDefaults: true}) // Any other Bind reports the same faults.
-	return s
+func (t *Template) Unbound() (*Stack, error) {
+	return t.Bind(Inputs{Partial: true, ignoreDefaults: true})
 }
 
-// requireParameters asks for the parameters that Outboard's resources need. The others concern only
-// resources that are skipped.
-func (e *evaluator) requireParameters() {
+// survey evaluates Outboard's resources on one budget, so that together they cannot run away either.
+func (e *evaluator) survey() {
+	trial := &evaluator{Stack: e.Stack}
 	for _, r := range e.order {
 		if r.Type == nil {
 			continue
 		}
-		var needs []string
-		if condition := conditionOf(r.node); condition != nil && !e.verdicts[condition.Text].isTrue {
-			needs = e.verdicts[condition.Text].needs
-			if !slices.ContainsFunc(needs, func(name string) bool { return e.parameters[name] != nil }) {
-				e.errorf(condition, "cannot be decided without a value for %s", strings.Join(needs, ", "))
-			}
+		properties := trial.properties(r)
+		if trial.overrun != nil {
+			e.errs, e.order = append(e.errs, trial.overrun), nil
+			return
 		}
-		for _, v := range (&evaluator{Stack: e.Stack}).properties(r).Walk() {
-			needs = union(needs, v.Needs)
+		if !e.partial {
+			e.requireParameters(r, properties)
 		}
-		for _, name := range needs {
-			if parameter := e.parameters[name]; parameter != nil {
-				e.errorf(parameter, "has no value; give one with --parameter %s=VALUE", name)
-			}
+	}
+}
+
+// requireParameters asks for the parameters that r needs. One that only skipped resources use may
+// stay without a value.
+func (e *evaluator) requireParameters(r *Resource, properties Value) {
+	var needs []string
+	if !e.Certain(r) {
+		condition := conditionOf(r.node)
+		needs = e.verdicts[condition.Text].needs
+		if !slices.ContainsFunc(needs, func(name string) bool { return e.parameters[name] != nil }) {
+			e.errorf(condition, "cannot be decided without a value for %s", strings.Join(needs, ", "))
+		}
+	}
+	for _, v := range properties.Walk() {
+		needs = union(needs, v.Needs)
+	}
+	for _, name := range needs {
+		if parameter := e.parameters[name]; parameter != nil {
+			e.errorf(parameter, "has no value; give one with --parameter %s=VALUE", name)
 		}
 	}
 }

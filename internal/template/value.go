@@ -143,9 +143,11 @@ func (v Value) rewrite(change func(Value) Value) Value {
 	return v
 }
 
+// union adds more to names without changing either, up to as many as a message could list.
 func union(names, more []string) []string {
+	const most = 200
 	for _, name := range more {
-		if !slices.Contains(names, name) {
+		if len(names) < most && !slices.Contains(names, name) {
 			names = append(slices.Clip(names), name)
 		}
 	}
