@@ -8,6 +8,7 @@ package dynref
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
@@ -43,6 +44,12 @@ type Reference struct {
 
 // Secret reports whether the reference's value must stay out of sight.
 func (r Reference) Secret() bool { return r.Service != SSM }
+
+// Confidential reports whether the value belongs only in a write-only property. The keys of a
+// database secret that are mere names may go anywhere.
+func (r Reference) Confidential() bool {
+	return r.Secret() && !slices.Contains([]string{"username", "dbname", "host", "port"}, r.Key)
+}
 
 // Contains reports whether text holds a reference, well formed or not.
 func Contains(text string) bool { return strings.Contains(text, opening) }

@@ -88,9 +88,7 @@ func (r *run) allow(kind *Type, path string, reference dynref.Reference) error {
 		return fault.New(fault.AccessDenied,
 			"templates may not refer to %s: add a prefix of that ARN to the function's OUTBOARD_ALLOWED_REFERENCES", name)
 	}
-	// These keys of a database secret are names, which a template needs in its other properties.
-	public := slices.Contains([]string{"username", "dbname", "host", "port"}, reference.Key)
-	if property, _, _ := strings.Cut(strings.ReplaceAll(path, "[", "."), "."); reference.Secret() && !public && !slices.Contains(kind.WriteOnly, property) {
+	if property, _, _ := strings.Cut(strings.ReplaceAll(path, "[", "."), "."); reference.Confidential() && !slices.Contains(kind.WriteOnly, property) {
 		return fault.New(fault.InvalidRequest,
 			"only a write-only property can hold a secret, since the others show in ids, attributes and messages")
 	}

@@ -98,7 +98,7 @@ func (r *run) coordinate(rec *record, op *operation, now time.Time) {
 	}
 	if orphan.Answer == nil {
 		// Lambda may yet run its event again, which must then find nothing left to do.
-		orphan.Answer = &Response{Status: Failed, Reason: errSuperseded.Error(), PhysicalResourceID: orphan.failedID()}
+		orphan.Answer = &verdict{Status: Failed, Reason: errSuperseded.Error(), ID: orphan.failedID()}
 	}
 }
 

@@ -48,13 +48,21 @@ type operation struct {
 	Lease  time.Time `json:"lease,omitzero"`
 	Hops   int       `json:"hops,omitempty"`
 
-	Work   work      `json:"work"`
-	Answer *Response `json:"answer,omitempty"`
+	Work   work     `json:"work"`
+	Answer *verdict `json:"answer,omitempty"`
 
 	// Settled means that the stack has shown it knows what this operation made, or that it is gone.
 	Settled bool `json:"settled,omitempty"`
 	// Alias is the id that CloudFormation invented for this operation's object.
 	Alias string `json:"alias,omitempty"`
+}
+
+// verdict is a Response without what it echoes. Once stored, it never changes.
+type verdict struct {
+	Status string            `json:"status"`
+	Reason string            `json:"reason,omitempty"`
+	ID     string            `json:"id"`
+	Data   map[string]string `json:"data,omitempty"`
 }
 
 // work is how far an operation is. Only its holder changes it.
@@ -215,8 +223,8 @@ func (r *record) originalOf(op *operation) (id string) {
 func (r *record) successorOf(op *operation) string {
 	for _, earlier := range slices.Backward(r.before(op)) {
 		if earlier.Request == Update && earlier.succeeded() {
-			if earlier.From == op.From && earlier.Answer.PhysicalResourceID != op.From {
-				return earlier.Answer.PhysicalResourceID
+			if earlier.From == op.From && earlier.Answer.ID != op.From {
+				return earlier.Answer.ID
 			}
 			break
 		}

@@ -66,10 +66,10 @@ func (r *run) serve(ctx context.Context) error {
 		r.env.Log.Info("handed over to another run", "hops", r.op.Hops)
 		return nil
 	}
-	if err := Deliver(ctx, cmp.Or(r.Responses, http.DefaultTransport), r.ResponseURL, answer.Encode()); err != nil {
-		return r.undelivered(err, "status", answer.Status, "reason", answer.Reason, "id", answer.PhysicalResourceID)
+	if err := Deliver(ctx, cmp.Or(r.Responses, http.DefaultTransport), r.ResponseURL, r.response(*answer).Encode()); err != nil {
+		return r.undelivered(err, "status", answer.Status, "reason", answer.Reason, "id", answer.ID)
 	}
-	r.env.Log.Info("answered the stack", "status", answer.Status, "reason", answer.Reason, "id", answer.PhysicalResourceID)
+	r.env.Log.Info("answered the stack", "status", answer.Status, "reason", answer.Reason, "id", answer.ID)
 	return nil
 }
 
@@ -78,7 +78,7 @@ func (r *run) undelivered(err error, details ...any) error {
 	request := r.Request
 	request.ResourceProperties, request.OldResourceProperties = nil, nil
 	if r.op.Answer != nil {
-		request.PhysicalResourceID = r.op.Answer.PhysicalResourceID
+		request.PhysicalResourceID = r.op.Answer.ID
 	}
 	// Masking a secret that happens to occur in the URL would ruin it, and the request holds none.
 	r.Env.Complete().Log.Error("could not deliver the answer; give this line to `outboard rescue`",
@@ -87,7 +87,7 @@ func (r *run) undelivered(err error, details ...any) error {
 }
 
 // decide returns the answer, or nil if another run will give it.
-func (r *run) decide(ctx context.Context) (answer *Response) {
+func (r *run) decide(ctx context.Context) (answer *verdict) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
 			r.fail(engine.Panicked(r.env, panicked))

@@ -209,20 +209,24 @@ func (r *run) outOfTime() {
 }
 
 func (r *run) succeed(id string, data map[string]string) {
-	answer := r.Respond(Success, "")
-	answer.PhysicalResourceID, answer.Data = cmp.Or(id, markerOf(r.op.Key)), data
-	r.answer(answer)
+	r.conclude(verdict{Status: Success, ID: cmp.Or(id, markerOf(r.op.Key)), Data: data})
 }
 
 func (r *run) fail(err error) {
-	answer := r.Respond(Failed, r.reason(err))
-	answer.PhysicalResourceID = r.op.failedID()
-	r.answer(answer)
+	r.conclude(verdict{Status: Failed, Reason: r.reason(err), ID: r.op.failedID()})
 }
 
-func (r *run) answer(answer Response) {
-	r.op.Answer = new(answer.fitted())
+func (r *run) conclude(v verdict) {
+	fitted := r.response(v).fitted()
+	v.Reason, v.Data = fitted.Reason, fitted.Data
+	r.op.Answer = &v
 	r.op.Work.Context, r.op.Work.Message, r.op.Work.Failure = nil, "", ""
+}
+
+func (r *run) response(v verdict) Response {
+	response := r.Respond(v.Status, v.Reason)
+	response.PhysicalResourceID, response.Data = v.ID, v.Data
+	return response
 }
 
 // reason returns err as text that is fit for the ledger and the stack's events.

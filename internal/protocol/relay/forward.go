@@ -36,7 +36,7 @@ const (
 // the configuration, and gives the others to next.
 func Forward(next engine.Handler) engine.Handler {
 	return func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
-		function, err := functionFor(request)
+		function, err := FunctionFor(request.TypeName, request.Config)
 		switch {
 		case err != nil:
 			return engine.Failure(err)
@@ -52,10 +52,11 @@ func Forward(next engine.Handler) engine.Handler {
 	}
 }
 
-// functionFor leaves it to the engine to explain a configuration that cannot be read.
-func functionFor(request engine.Request) (string, error) {
-	service := serviceOf(request.TypeName)
-	document, _ := schema.Object(request.Config)
+// FunctionFor returns the function that a type's calls are relayed to, or "". It leaves it to the
+// engine to explain a configuration that cannot be read.
+func FunctionFor(typeName string, config json.RawMessage) (string, error) {
+	service := serviceOf(typeName)
+	document, _ := schema.Object(config)
 	section, _ := document[service].(map[string]any)
 	if section["RelayFunctionArn"] == nil {
 		return "", nil

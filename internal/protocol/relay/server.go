@@ -72,7 +72,7 @@ func (s Server) configFor(ctx context.Context, env engine.Env, request engine.Re
 	if request.Config, err = s.Config(ctx, env, serviceOf(request.TypeName)); err != nil {
 		return nil, err
 	}
-	if function, err := functionFor(request); function != "" || err != nil {
+	if function, err := FunctionFor(request.TypeName, request.Config); function != "" || err != nil {
 		return nil, fault.New(fault.InvalidTypeConfiguration,
 			"the relay function's own configuration has %s.RelayFunctionArn, and a call is relayed only once: put the real settings there",
 			serviceOf(request.TypeName))

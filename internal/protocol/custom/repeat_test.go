@@ -1,0 +1,107 @@
+package custom_test
+
+import (
+	"context"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+)
+
+// The stack fails the test wherever one request gets two different answers.
+
+func TestACreateDeliveredTwiceMakesOneObject(t *testing.T) {
+	eachKind(t, func(w *world, r *customtest.Resource) {
+		w.Twice, w.shop.building = true, time.Minute
+		request := w.Request("Create", r, "", props{"Name": "a"}, nil)
+		answer := w.Send(request)
+		w.must(answer.Err())
+		w.expectStock("s1 a 1")
+
+		w.must(w.Send(w.Request("Delete", r, answer.ID, props{"Name": "a"}, nil)).Err())
+		w.Post(request) // and again, hours late
+		if w.expectStock(""); w.Puts(request) != 4 {
+			w.Errorf("%d answers to 4 deliveries", w.Puts(request))
+		}
+	})
+}
+
+func TestWithoutATableOneProcessStillKnowsADuplicate(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.server.Ledger, w.Twice = nil, true
+		w.must(w.Create(w.widget, props{"Name": "a"}))
+		w.expectStock("s1 a 1")
+	})
+}
+
+func TestARequestIdMayComeBack(t *testing.T) {
+	eachKind(t, func(w *world, r *customtest.Resource) {
+		first := w.Request("Create", r, "", props{"Name": "a"}, nil)
+		w.must(w.Send(w.Request("Delete", r, w.Send(first).ID, props{"Name": "a"}, nil)).Err())
+		second := w.Request("Create", r, "", props{"Name": "a"}, nil)
+		second["RequestId"] = first["RequestId"]
+		w.must(w.Send(second).Err())
+		w.expectStock("s2 a 1")
+	})
+}
+
+// A resource's whole life is played once for each moment at which the vendor or the ledger is
+// reached, with one mishap at that moment.
+func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
+	for name, mishap := range map[string]func(context.Context) error{
+		"crash": func(ctx context.Context) error { customtest.Crash(ctx); return nil },
+		"loss":  func(context.Context) error { return fault.New(fault.NetworkFailure, "lost") },
+	} {
+		for _, kind := range []string{"Widget", "Ticket"} {
+			for at, reached := int64(1), true; reached; at++ {
+				reached = false
+				t.Run(fmt.Sprint(name, " ", kind, " ", at), func(t *testing.T) {
+					scenario(t, func(w *world) {
+						var moments atomic.Int64
+						maybe := func(ctx context.Context) error {
+							if moments.Add(1) == at {
+								return mishap(ctx)
+							}
+							return nil
+						}
+						w.shop.hook = func(ctx context.Context, _ string, _ *item) error { return maybe(ctx) }
+						w.ledger.hook = func(ctx context.Context, _ bool) error { return maybe(ctx) }
+						defer func() { reached = moments.Load() >= at }()
+						w.wholeLife(&customtest.Resource{Type: "Custom::Shop" + kind, LogicalID: kind})
+					})
+				})
+			}
+		}
+	}
+}
+
+func (w *world) wholeLife(r *customtest.Resource) {
+	w.CancelCreate(r, props{"Name": "a"}, 1500*time.Millisecond)
+	w.expectStock("")
+	w.shop.serials = 0
+	w.must(w.Create(r, props{"Name": "a"}))
+	w.must(w.Update(r, props{"Name": "a", "Size": 2}))
+	w.UpdateAndRollBack(r, props{"Name": "b"}, true)
+	w.expectStock("s1 a 2")
+	w.must(w.Delete(r))
+	w.expectStock("")
+}
+
+func TestWorkThatHasBegunOutlivesTheTable(t *testing.T) {
+	scenario(t, func(w *world) {
+		w.shop.building = 5 * time.Minute
+		gone := time.Now().Add(time.Minute)
+		w.ledger.hook = func(context.Context, bool) error {
+			if time.Now().After(gone) {
+				return fault.New(fault.ServiceInternalError, "the table is down")
+			}
+			return nil
+		}
+		w.must(w.Create(w.widget, props{"Name": "a"}))
+		w.must(w.Delete(w.widget))
+		w.expectStock("")
+	})
+}
