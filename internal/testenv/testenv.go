@@ -70,7 +70,7 @@ var buildBootstrap = sync.OnceValue(func() error {
 		return err
 	}
 	defer lock.Close()
-	if output, err := exec.Command("make", "-C", string(checkout), "bin/bootstrap").CombinedOutput(); err != nil { //nolint:noctx // It serves every test, so no test's context bounds it.
+	if output, err := exec.Command("make", "-C", string(checkout), "bin/bootstrap").CombinedOutput(); err != nil {
 		return fmt.Errorf("make bin/bootstrap: %w\n%s", err, output)
 	}
 	return nil
