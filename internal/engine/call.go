@@ -2,7 +2,9 @@ package engine
 
 import (
 	"bytes"
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -66,6 +68,10 @@ func (c *call) run(ctx context.Context) (err error) {
 	}()
 	if c.state, err = loadState(c.request.CallbackContext); err != nil {
 		return err
+	}
+	if c.request.Token == "" {
+		c.state.Token = cmp.Or(c.state.Token, rand.Text())
+		c.request.Token = c.state.Token
 	}
 	work, err := c.prepare()
 	if err != nil {

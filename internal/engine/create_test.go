@@ -99,11 +99,33 @@ func TestStampedCreateNeedsNoCallback(t *testing.T) {
 	})
 }
 
+func TestRequestsWithoutATokenDoNotShareAStamp(t *testing.T) {
+	inShop(t, func(s *shop) {
+		var stamps []string
+		s.stamps = true
+		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+			if handler == "create" {
+				stamps = append(stamps, change.Stamp)
+				return engine.Wait(0, "working")
+			}
+			return nil
+		}
+		request := engine.Request{Action: engine.Create, Properties: json.RawMessage(bolt), Config: json.RawMessage(s.config)}
+		s.Type().Handle(s.Context(), engine.Env{}, request)
+		request.CallbackContext = s.Type().Handle(s.Context(), engine.Env{}, request).CallbackContext
+		s.Type().Handle(s.Context(), engine.Env{}, request)
+		if stamps[0] == stamps[1] || stamps[1] != stamps[2] {
+			t.Errorf("two operations, the second with a callback, had the stamps %q", stamps)
+		}
+	})
+}
+
 func TestCreateReportsAnIdThatTheVendorChose(t *testing.T) {
 	inShop(t, func(s *shop) {
 		s.stamps, s.key = true, []string{"Serial"}
 		s.fails("create", -1, fault.New(fault.Throttling, "no"))
 		s.expect(s.run(engine.Create, bolt), "Throttling")
+		s.same(s.Type().Owns("") || s.Type().Owns("shop-widget:v1:"), "false")
 
 		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
 			if handler == "create" {

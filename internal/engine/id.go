@@ -82,7 +82,7 @@ func escapePart(part string) string {
 func (t *Type) parseID(id string) (properties, error) {
 	rest, _ := strings.CutPrefix(id, t.idPrefix())
 	parts := strings.Split(rest, ":")
-	if len(parts) != len(t.key) {
+	if id == "" || len(parts) != len(t.key) {
 		return nil, t.foreignID(id)
 	}
 	key := properties{}

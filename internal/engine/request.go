@@ -33,6 +33,7 @@ type Request struct {
 	TypeName string
 	Action   Action
 	// Token is the same for every call of one operation and differs between operations.
+	// Without one, a repeat of an operation's first call is not recognised as such.
 	Token string
 	// Properties and Previous are JSON objects, typed or stringified. Absent and null mean empty.
 	// On a callback, Properties is the model of the last event, if it had one.

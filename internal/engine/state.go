@@ -16,6 +16,8 @@ const stateVersion = 1
 type state struct {
 	Version int   `json:"v"`
 	Started int64 `json:"started"` // Unix time; CloudFormation does not tell a handler
+	// Token stands in for a request's, where that has none. Otherwise all would share one stamp.
+	Token string `json:"token,omitempty"`
 	// Claimed records that Create saw the object absent, or bearing its own stamp.
 	Claimed bool `json:"claimed,omitempty"`
 	// ID is set only once it is safe to show.
