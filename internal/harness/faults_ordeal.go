@@ -7,10 +7,13 @@ import (
 	"log/slog"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/saboteur"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -31,6 +34,20 @@ var faultProtocols = []struct {
 		}
 		return viaRegistry{&w}
 	}},
+	{"custom", func(o *ordeal) protocol {
+		ledger := new(custom.Memory)
+		var stack *customtest.Stack
+		stack = customtest.Calling(o, func(ctx context.Context, payload []byte) error {
+			_, err := o.invoke(ctx, func(ctx context.Context, env engine.Env) ([]byte, error) {
+				server := o.customServer() // a process of its own, which shares only the ledger
+				server.Handler, server.Env, server.Ledger = o.handle, env, ledger
+				server.Responses, server.Invoke = stack, stack.Queue
+				return nil, server.Serve(ctx, customtest.FunctionARN, payload)
+			})
+			return err
+		})
+		return viaCustom{o.world, stack}
+	}},
 }
 
 // ordeal is one story with one mishap.
@@ -39,7 +56,8 @@ type ordeal struct {
 	set   inputSet
 	stack protocol
 	// planned strikes during underFire. At other times active is a saboteur with no plan.
-	planned, active *saboteur.Saboteur
+	planned *saboteur.Saboteur
+	active  atomic.Pointer[saboteur.Saboteur]
 	// leakReported excuses one object that the rollback could not know of.
 	leakReported bool
 
@@ -50,7 +68,7 @@ type ordeal struct {
 
 func (o *ordeal) endure(story func(*ordeal)) {
 	o.planned.Env.Log = slog.New(slog.NewJSONHandler(o, nil))
-	o.active = &saboteur.Saboteur{Env: o.planned.Env}
+	o.active.Store(&saboteur.Saboteur{Env: o.planned.Env})
 	// A driver may still be closing a connection in the background when a test fails.
 	defer time.Sleep(time.Minute)
 
@@ -72,19 +90,17 @@ func (o *ordeal) Write(text []byte) (int, error) {
 }
 
 func (o *ordeal) underFire(operation func() error) error {
-	calm := o.active
-	o.active = o.planned
-	defer func() { o.active = calm }()
+	defer o.active.Store(o.active.Swap(o.planned))
 	return operation()
 }
 
 func (o *ordeal) invoke(ctx context.Context, handler saboteur.Handler) ([]byte, error) {
-	return o.active.Invoke(ctx, handler)
+	return o.active.Load().Invoke(ctx, handler)
 }
 
 // handle is the type's handler, held to the contract and to CloudFormation's time limits.
 func (o *ordeal) handle(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
-	if o.active.Expired() {
+	if o.active.Load().Expired() {
 		request.Config = o.expiredConfig()
 	}
 	began := time.Now()
@@ -128,10 +144,11 @@ func (o *ordeal) expectSettled(when string, want []string) {
 	o.Helper()
 	time.Sleep(15 * time.Minute)
 	got := o.inventory()
-	kept := slices.DeleteFunc(slices.Clone(got), func(line string) bool { return !slices.Contains(want, line) })
-	if o.leakReported && len(got) == len(want)+1 && slices.Equal(kept, want) {
-		o.Logf("%s: one object is left, which the failure's message named", when)
-		return
+	for i := range got {
+		if o.leakReported && slices.Equal(slices.Concat(got[:i], got[i+1:]), want) {
+			o.Logf("%s: one object is left, which the failure's message named", when)
+			return
+		}
 	}
 	o.expectInventory(when, want)
 }
