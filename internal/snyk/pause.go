@@ -6,7 +6,7 @@ const (
 	// limitWindow is the period of Snyk's rate limits.
 	limitWindow = time.Minute
 	// round is a window of silence, and time for every handler to have its turn before it.
-	round = limitWindow + 15*time.Second
+	round = limitWindow + 10*time.Second
 	// briefPause is a wait so short that it cannot be the end of a window's silence.
 	briefPause = 10 * time.Second
 )

@@ -39,20 +39,9 @@ func (h *handlers) Delete(ctx context.Context, change *engine.Change[Model]) err
 	return repo.delete(ctx)
 }
 
-// awaitImport lets the import of a cancelled Create end, since it could bring the target back. Its
-// job cannot be found again, so the sign is a new target that is not yet as declared. One that
-// lacks a branch is waited for; one that only lacks settings, for as long as it gains projects.
+// awaitImport lets the import of a cancelled Create end, since it could bring the target back.
 func (d *deletion) awaitImport(ctx context.Context, repo *repository, declared *Model) error {
-	wish := newWish(declared, &Model{})
-	suspect := !value(declared.AllowEmpty) && !every(declared.Branches, repo.hasBranch)
-	switch {
-	case suspect, declared.Branches == nil:
-	case d.Projects == nil:
-		suspect = slices.ContainsFunc(repo.projects, func(p snyk.Project) bool { return wish.edit(p, nil).needed() })
-	default:
-		suspect = *d.Projects != len(repo.projects)
-	}
-	if !suspect {
+	if !d.mayBeImporting(repo, declared) {
 		return nil
 	}
 	created, err := repo.org.TargetCreated(ctx, repo.targets[0].ID)
@@ -61,6 +50,24 @@ func (d *deletion) awaitImport(ctx context.Context, repo *repository, declared *
 	}
 	d.Projects = new(len(repo.projects))
 	return engine.Wait(quiet, "%q is new and may still be importing, which would bring it back; waiting for that to end", repo.name)
+}
+
+// mayBeImporting goes by signs, since a job cannot be found again: the projects are as an import
+// leaves them, and not yet all that was declared.
+func (d *deletion) mayBeImporting(repo *repository, declared *Model) bool {
+	justImported := func(p snyk.Project) bool {
+		return slices.Contains(declared.Branches, p.Branch) && len(p.Tags)+len(p.BusinessCriticality)+len(p.Environment)+len(p.Lifecycle) == 0
+	}
+	switch {
+	case !every(repo.projects, justImported):
+		return false
+	case !value(declared.AllowEmpty) && !every(declared.Branches, repo.hasBranch):
+		return true
+	case d.Projects != nil:
+		return *d.Projects != len(repo.projects)
+	}
+	wish := newWish(declared, &Model{})
+	return slices.ContainsFunc(repo.projects, func(p snyk.Project) bool { return wish.edit(p, nil).needed() })
 }
 
 // abandon removes what a Create's imports made once they have failed for good. The rollback would

@@ -2,9 +2,7 @@ package coderepositorytarget
 
 import (
 	"math/rand/v2"
-	"net/http"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -13,16 +11,12 @@ import (
 )
 
 func TestHarness(t *testing.T) {
-	harness.Run(t, subject(func(_ *testing.T, simulator http.Handler) http.Handler { return simulator }))
-}
-
-func subject(wrap func(*testing.T, http.Handler) http.Handler) harness.Subject {
-	return harness.Subject{
+	harness.Run(t, harness.Subject{
 		Type: Type,
 		Start: func(stage *harness.Stage) harness.Vendor {
 			snyk := newSnyk(snyksim.Options{})
 			return harness.Vendor{
-				Config:    snyk.Config(stage.Serve(wrap(stage.T, snyk))),
+				Config:    snyk.Config(stage.Serve(snyk)),
 				Inventory: snyk.Inventory,
 				Drift:     driftCases(snyk),
 				Random:    randomModel,
@@ -33,7 +27,7 @@ func subject(wrap func(*testing.T, http.Handler) http.Handler) harness.Subject {
 			"BitbucketProjectKey": "the project's name is not its key",
 			"BitbucketRepoSlug":   "the repository's name is not its slug",
 		},
-	}
+	})
 }
 
 // newSnyk knows the repositories of the inputs, and scans some with names like theirs.
@@ -155,6 +149,6 @@ func randomModel(r *rand.Rand, previous harness.Model) harness.Model {
 		return m
 	}
 	m["IntegrationType"] = pick(gitHub, "github-cloud-app", "bitbucket-cloud", bitbucketServer, azureRepos)
-	m["Repository"] = strings.Join([]string{pick("acme", "Team 105").(string), pick("api", "goof.git", "a:b%20|é").(string)}, "/")
+	m["Repository"] = pick("acme/api", "Team 105/goof.git", "acme/a:b%20|é")
 	return m
 }

@@ -116,7 +116,7 @@ func (op *operation) explainRefusal(err error) error {
 	case status == http.StatusUnauthorized && op.repo.integration == gitHub:
 		return refuse(fault.InvalidCredentials, "A service account cannot import through the github integration: use github-enterprise, which also serves github.com, or a person's token")
 	case status == http.StatusUnauthorized:
-		return refuse(fault.InvalidCredentials, "Check the integration's own credentials in Snyk, and those in the configuration")
+		return refuse(fault.InvalidCredentials, "Check the integration's own credentials in Snyk and, if the configuration holds a service account's, that this integration accepts those")
 	case status == http.StatusBadRequest && strings.Contains(strings.ToLower(words), "maximum"):
 		return refuse(fault.ServiceLimitExceeded, "Delete projects that are not needed, or use another organisation")
 	case status == http.StatusNotFound, fault.Is(err, fault.InvalidRequest):

@@ -65,14 +65,17 @@ func (r *repository) search(ctx context.Context) ([]snyk.Target, error) {
 	if err != nil {
 		return nil, err
 	}
+	var named []snyk.Target
 	for _, project := range projects {
-		found = append(found, project.Target)
+		if !r.isNamesake(project.Target, project) {
+			named = append(named, project.Target)
+		}
 	}
-	if found = r.own(found); len(found) > 0 {
-		return found, nil
+	if len(r.own(named)) == 0 {
+		// An empty target has no project to be found by.
+		named, err = r.org.Targets(ctx, filter, more)
 	}
-	rest, err := r.org.Targets(ctx, filter, more)
-	return r.own(rest), err
+	return r.own(append(found, named...)), err
 }
 
 // own returns those of the targets that have this repository's name and integration, each once.
@@ -85,14 +88,16 @@ func (r *repository) own(targets []snyk.Target) (own []snyk.Target) {
 	return own
 }
 
-// dropNamesakes tells "demo(main)", a branch of demo, from "demo(old)", another repository. A
-// project's name starts with its repository's, and has its branch in brackets if it has one at all.
+// isNamesake tells the target "demo(old)", another repository, from "demo(main)", a branch of demo,
+// by one of its projects. A project's name has the repository's and then, perhaps, its own branch.
+func (r *repository) isNamesake(t snyk.Target, p snyk.Project) bool {
+	_, branch := cutBranch(t.Name)
+	return !sameStem(t.Name, r.name) && p.Branch != branch && strings.HasPrefix(p.Name, t.Name)
+}
+
 func (r *repository) dropNamesakes() {
 	r.targets = slices.DeleteFunc(r.targets, func(t snyk.Target) bool {
-		_, branch := cutBranch(t.Name)
-		return !sameStem(t.Name, r.name) && slices.ContainsFunc(r.projects, func(p snyk.Project) bool {
-			return p.Target.ID == t.ID && p.Branch != branch && strings.HasPrefix(p.Name, t.Name)
-		})
+		return slices.ContainsFunc(r.projects, func(p snyk.Project) bool { return p.Target.ID == t.ID && r.isNamesake(t, p) })
 	})
 	r.projects = slices.DeleteFunc(r.projects, func(p snyk.Project) bool { return !hasTarget(r.targets, p.Target.ID) })
 }
