@@ -7,7 +7,9 @@ GOLANGCI_LINT_VERSION := v2.15.0
 
 .PHONY: tools tools-cfn tools-lint
 
+# The test of `go install` takes every module from the local cache, not only those that were built.
 tools: tools-cfn .tools/moto/installed .tools/aws-lambda-rie@$(EMULATOR_VERSION) ## Install what the tests need under .tools/
+	@go mod download
 
 tools-cfn: .tools/cfn/installed
 
