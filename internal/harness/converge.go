@@ -109,7 +109,7 @@ type localStack struct {
 }
 
 func (w *world) newStack() localStack {
-	options := stack.Options{Catalog: engine.Catalog{w.Type}, Env: w.env, Config: w.config, Rounds: 1}
+	options := stack.Options{Catalog: engine.Catalog{w.Type}, Env: w.env, Config: w.config, Throwaway: true}
 	return localStack{w, stack.NewRunner(options), filepath.Join(w.TempDir(), "state.json")}
 }
 

@@ -2,14 +2,11 @@ package stack
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/template"
 )
 
@@ -46,7 +43,7 @@ func (d *deployment) deploy(ctx context.Context) error {
 	if d.options.Review != nil {
 		d.options.Review(plan)
 	}
-	if err := d.checkReferences(ctx, plan); err != nil {
+	if err := d.prepare(ctx, plan); err != nil {
 		return err
 	}
 	confirmed := plan.doomed()
@@ -84,8 +81,8 @@ func (d *deployment) deploy(ctx context.Context) error {
 	return nil
 }
 
-// checkReferences resolves what it can now, so that a missing secret stops the run before it starts.
-func (d *deployment) checkReferences(ctx context.Context, plan *Plan) error {
+// prepare tries references and configuration now, so that a fault in them stops the run before it starts.
+func (d *deployment) prepare(ctx context.Context, plan *Plan) error {
 	for _, r := range d.resources {
 		if change, _ := find(plan.Changes, r.Name); change.Action == None || change.policiesOnly {
 			continue
@@ -144,72 +141,6 @@ func (d *deployment) goesOn(well bool) bool {
 	defer d.mu.Unlock()
 	d.state.Journal.RollingBack = d.state.Journal.RollingBack || !well
 	return !d.state.Journal.RollingBack
-}
-
-func begin(action engine.Action) *operation { return &operation{Action: action, Token: rand.Text()} }
-
-// perform runs a step's operation, new or interrupted, and returns the object's model. The step is
-// on disk before each call, so whenever the process dies the next one can repeat that very call.
-func (s *stack) perform(ctx context.Context, st step, live model, message string) (model, error) {
-	verb := string(st.Operation.Action)
-	earlier, _ := s.step(st.Resource)
-	repeated := earlier.Operation != nil
-	op := &registry.Operation{
-		TypeName: st.Type, LogicalID: st.Resource, ID: st.ID,
-		Action: st.Operation.Action, Token: st.Operation.Token, CallbackContext: st.Operation.CallbackContext,
-	}
-	var lost []string
-	op.Properties, lost = s.reveal(ctx, st.record, live)
-	if len(lost) > 0 && !repeated {
-		_, err := s.resolve(ctx, s.unsealed(st.record))
-		return nil, s.failed(ctx, st.Resource, verb, errors.Join(fmt.Errorf("%s cannot be resolved", lost[0]), err))
-	}
-	if op.Action == engine.Update {
-		was, _ := s.current(st.Resource)
-		op.Previous, _ = s.reveal(ctx, was, live)
-		op.Properties[engine.IDProperty], op.Previous[engine.IDProperty] = st.ID, st.ID
-	}
-	if err := s.saveStep(st); err != nil {
-		return nil, err
-	}
-
-	s.emit(st.Resource, verb+"_IN_PROGRESS", "%s", message)
-	note := func() { st.ID, st.Operation = op.ID, &operation{op.Action, op.Token, op.CallbackContext} }
-	event, err := s.run(ctx, op, func(event engine.Event) error {
-		note()
-		return errors.Join(s.saveStep(st), s.progress(st.Resource, verb)(event))
-	})
-	note()
-	if err == nil {
-		err = engine.ErrorOf(event)
-		if op.Action == engine.Create && fault.Is(err, fault.AlreadyExists) {
-			st.ID = "" // whatever has that Id is someone else's
-		}
-		if st.ID != "" || s.madeNothing(st, err, repeated, len(lost) > 0) {
-			st.Operation = nil
-		}
-	}
-	saved := s.save(func(state *state) {
-		state.Journal.Steps = put(state.Journal.Steps, st)
-		state.Journal.RollingBack = state.Journal.RollingBack || err != nil && ctx.Err() == nil
-	})
-	if err != nil {
-		return nil, errors.Join(s.failed(ctx, st.Resource, verb, err), saved)
-	}
-	s.emit(st.Resource, verb+"_COMPLETE", "%s", st.ID)
-	return engine.ModelOf(event), saved
-}
-
-// madeNothing reports whether a Create that failed without showing an Id is sure to have left nothing.
-func (s *stack) madeNothing(st step, failure error, repeated, lacksSecrets bool) bool {
-	code := fault.CodeOf(failure)
-	if repeated {
-		// The first call may have got further than this one.
-		return code == fault.AlreadyExists || code == fault.InvalidRequest && !lacksSecrets
-	}
-	// Where the vendor chooses the id, a lost reply hides the object.
-	t := s.options.Catalog.Find(st.Type)
-	return !code.Passing() || !slices.ContainsFunc(t.Key(), func(name string) bool { return slices.Contains(t.Schema().ReadOnly, name) })
 }
 
 // commit is the point of no return: one write makes the deployment the last one, and retires what

@@ -180,6 +180,8 @@ func TestAnOldObjectIsRememberedUntilItIsGoneOrLetGo(t *testing.T) {
 			r.expectError(r.deploy(next), "old objects remain", "--retain")
 			r.expect("the last action", r.plan(next).Changes[1].Action, `"delete"`)
 		}
+		r.options.Retain = []string{"a"}
+		r.expectError(r.deploy(next), "--retain names a, which is not in")
 		r.options.Retain = []string{"A"}
 		r.converge(next)
 		r.expectObjects("a precious")

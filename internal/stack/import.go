@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/template"
 )
@@ -78,7 +77,7 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 	}
 	definition := r.Type.Schema()
 	if w.ID = id; id == "" {
-		if w.ID, err = d.identify(ctx, r.Type, w); err != nil {
+		if w.ID, err = d.identify(ctx, r.Type, w.plain); err != nil {
 			return record{}, fmt.Errorf("its Id does not follow from the template (%w); give it as %s=ID, from `outboard list`", err, r.Name)
 		}
 	}
@@ -102,22 +101,6 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 		return slices.Contains(definition.WriteOnly, name) && !slices.Contains(definition.CreateOnly, name)
 	})
 	return w.record, nil
-}
-
-func (d *deployment) identify(ctx context.Context, t *engine.Type, w wish) (string, error) {
-	config, err := d.config(ctx, t)
-	if err != nil {
-		return "", err
-	}
-	properties, err := d.resolve(ctx, w.plain)
-	if err != nil {
-		return "", err
-	}
-	id, err := t.Identify(d.options.Env, config, properties)
-	if err == nil && id == "" {
-		err = errors.New("the vendor chooses it")
-	}
-	return id, err
 }
 
 func (d *deployment) adopt(records []record) error {

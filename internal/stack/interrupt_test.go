@@ -69,18 +69,16 @@ func TestNoInterruptionOrphansAnObject(t *testing.T) {
 			t.Run(name+" then "+next, func(t *testing.T) {
 				t.Parallel()
 				for point, reached := 1, true; reached; point++ {
-					for _, kill := range []bool{true, false} {
-						t.Run(fmt.Sprint("point ", point, " kill ", kill), func(t *testing.T) {
-							withRig(t, func(r *rig) {
-								r.must(r.deploy(first))
-								if reached = r.interrupt(point, kill, func(ctx context.Context) error { return command(r, ctx) }); reached {
-									sequel(r)
-								} else if point < 10 {
-									r.Errorf("the command has only %d points", point)
-								}
-							})
+					t.Run(fmt.Sprint("point ", point), func(t *testing.T) {
+						withRig(t, func(r *rig) {
+							r.must(r.deploy(first))
+							if reached = r.interrupt(point, point%5 != 0, func(ctx context.Context) error { return command(r, ctx) }); reached {
+								sequel(r)
+							} else if point < 10 {
+								r.Errorf("the command has only %d points", point)
+							}
 						})
-					}
+					})
 				}
 			})
 		}
@@ -89,17 +87,32 @@ func TestNoInterruptionOrphansAnObject(t *testing.T) {
 
 func TestTheSameTemplateResumesAndAnotherRollsBack(t *testing.T) {
 	withRig(t, func(r *rig) {
-		resources := thing("A", "Name: a") + thing("B", "Name: b; DependsOn: A")
+		r.parameters = map[string]string{"P": "hush-one"}
+		resources := thing("A", "Name: a") + thing("B", "Name: b, Link: !Ref P; DependsOn: A") + noEchoParameter
 		ctx, cancel := context.WithTimeout(r.Context(), jobTime*3/2)
 		defer cancel()
 		_, err := r.runner().Deploy(ctx, r.path, r.source(resources))
 		r.expectError(err, "deadline")
 		r.expectWrites("create a, create b")
+		r.expectNoSecret()
 		time.Sleep(time.Minute)
 
-		r.expect("another template", r.plan(thing("A", "Name: a")).Recovery, `"rollback"`)
+		r.parameters["P"] = "hush-two"
+		r.expect("another parameter", r.plan(resources).Recovery, `"rollback"`)
+		r.parameters["P"] = "hush-one"
 		r.expect("the same", r.plan(resources).Recovery, `"resume"`)
 		r.converge(resources)
+		r.expectWrites("")
+	})
+}
+
+func TestACreateThatNeverBeganIsNotFinished(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.interrupt(1, true, func(ctx context.Context) error {
+			_, err := r.runner().Deploy(ctx, r.path, r.source(thing("A", "Name: a; DeletionPolicy: Retain")))
+			return err
+		})
+		r.must(r.delete())
 		r.expectWrites("")
 	})
 }

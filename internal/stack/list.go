@@ -3,7 +3,6 @@ package stack
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
@@ -15,6 +14,8 @@ import (
 type Listed struct {
 	Object
 	Properties model `json:"properties"`
+	// Problems, which Describe finds, say why the properties are not enough for a template.
+	Problems []string `json:"problems,omitempty"`
 }
 
 // List returns every object of a type, with the properties that its Id is made of. The handler
@@ -29,7 +30,7 @@ func (r *Runner) List(ctx context.Context, t *engine.Type, filter map[string]any
 		}
 		for _, item := range event.ResourceModels {
 			if key, _ := item.(model); len(t.Schema().Diff(filter, key)) == 0 {
-				objects = append(objects, &Listed{Object{Type: t.Name(), ID: engine.IDOf(key)}, schema.Without(key, engine.IDProperty)})
+				objects = append(objects, &Listed{Object: Object{Type: t.Name(), ID: engine.IDOf(key)}, Properties: schema.Without(key, engine.IDProperty)})
 			}
 		}
 		if token = event.NextToken; token == "" {
@@ -50,21 +51,24 @@ func (r *Runner) Describe(ctx context.Context, objects []*Listed) ([]*Listed, er
 			return fmt.Errorf("%s: %w", object.ID, err)
 		}
 		if object.Properties = nil; live != nil {
-			object.Properties = declarable(r.options.Catalog.Find(object.Type), live)
+			object.describe(r.options.Catalog.Find(object.Type), live)
 		}
 		return nil
 	})
 	return slices.DeleteFunc(objects, func(object *Listed) bool { return object.Properties == nil }), err
 }
 
-// declarable leaves out what Read can show but a template cannot say, such as a list that must not be
-// empty. What is not declared is left alone.
-func declarable(t *engine.Type, live model) model {
-	properties := schema.Without(live, t.Schema().ReadOnly...)
-	_, problems := t.Check(properties)
-	maps.DeleteFunc(properties, func(name string, _ any) bool {
-		return !slices.Contains(t.Schema().Root.Required, name) &&
-			slices.ContainsFunc(problems, func(p schema.Problem) bool { return !p.Missing && p.Property() == name })
-	})
-	return properties
+// describe leaves out what Read can show but a template cannot say, such as an empty object.
+func (l *Listed) describe(t *engine.Type, live model) {
+	l.Properties = schema.Without(live, t.Schema().ReadOnly...)
+	_, problems := t.Check(l.Properties)
+	for _, problem := range problems {
+		if name := problem.Property(); !problem.Missing && !slices.Contains(t.Schema().Root.Required, name) {
+			delete(l.Properties, name)
+		}
+	}
+	_, problems = t.Check(l.Properties)
+	for _, problem := range problems {
+		l.Problems = append(l.Problems, problem.String())
+	}
 }

@@ -28,7 +28,7 @@ func withRig(t *testing.T, scenario func(*rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{T: t, vendor: &toys{objects: map[string]*toy{}}, path: filepath.Join(t.TempDir(), "state.json")}
 		r.options = Options{
-			Catalog: r.vendor.catalog(), Config: json.RawMessage(`{"Toy": {"Token": "the-token"}}`), Rounds: 1,
+			Catalog: r.vendor.catalog(), Config: json.RawMessage(`{"Toy": {"Token": "the-token"}}`), Throwaway: true,
 			Observe: func(event Event) { r.events = append(r.events, event) },
 		}
 		scenario(r)

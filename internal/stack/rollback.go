@@ -76,7 +76,7 @@ func (s *stack) undo(ctx context.Context, st step) (err error) {
 	}
 	// As in CloudFormation, an operation ends before it is undone: a vendor's job that is still
 	// running could make the object after its deletion.
-	if st.Operation != nil && !slices.Contains(s.options.Retain, st.Resource) {
+	if st.Operation != nil && !slices.Contains(s.options.Retain, st.Resource) && !s.neverBegan(ctx, st) {
 		_, err = s.perform(ctx, st, live, "finishing, to roll back")
 		if st, _ = s.step(st.Resource); st.Operation != nil {
 			return fmt.Errorf("%w. It may have made an object: try again with the same template and values, or give up with --retain %s", err, st.Resource)

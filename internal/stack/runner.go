@@ -5,6 +5,7 @@ package stack
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 	"time"
@@ -30,8 +31,8 @@ type Options struct {
 	References map[string]string
 	// Retain names resources whose objects are let go where they would be deleted.
 	Retain []string
-	// Rounds is the cost of the digests in a new state file. Zero is the right value outside tests.
-	Rounds int
+	// Throwaway is for tests: the state file gets cheap digests, and need not outlast a power cut.
+	Throwaway bool
 
 	// Observe sees each event.
 	Observe func(Event)
@@ -106,8 +107,14 @@ func (r *Runner) config(ctx context.Context, t *engine.Type) (json.RawMessage, e
 	document, err := schema.Object(r.options.Config)
 	if err != nil {
 		return nil, fmt.Errorf("the configuration: %w", err)
+	} else if document[t.Service()] == nil {
+		return nil, fmt.Errorf("the configuration has no %s section", t.Service())
 	}
 	section, err := r.resolve(ctx, model{t.Service(): document[t.Service()]})
+	if err == nil {
+		_, problems := t.CheckConfig(section)
+		err = problems.Err(fault.InvalidTypeConfiguration)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the configuration: %w", err)
 	}
@@ -145,6 +152,22 @@ func (r *Runner) Read(ctx context.Context, object Object) (map[string]any, error
 		return nil, err
 	}
 	return engine.ModelOf(event), nil
+}
+
+// identify returns the Id that a Create of these properties would give.
+func (r *Runner) identify(ctx context.Context, t *engine.Type, properties model) (string, error) {
+	config, err := r.config(ctx, t)
+	if err != nil {
+		return "", err
+	}
+	if properties, err = r.resolve(ctx, properties); err != nil {
+		return "", err
+	}
+	id, err := t.Identify(r.options.Env, config, properties)
+	if err == nil && id == "" {
+		err = errors.New("the vendor chooses it")
+	}
+	return id, err
 }
 
 // progress returns an observer that reports what a handler says while it works.

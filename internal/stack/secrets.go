@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"cmp"
 	"context"
 	"crypto/pbkdf2"
 	"crypto/rand"
@@ -35,10 +34,13 @@ type sealer struct {
 	known *sync.Map // digests by secret, to pay for each once
 }
 
-func newSealer(rounds int) sealer {
-	salt := make([]byte, 16)
-	_, _ = rand.Read(salt) // never fails
-	return sealer{Salt: salt, Rounds: cmp.Or(rounds, defaultRounds)}
+func newSealer(cheap bool) sealer {
+	s := sealer{Salt: make([]byte, 16), Rounds: defaultRounds}
+	_, _ = rand.Read(s.Salt) // never fails
+	if cheap {
+		s.Rounds = 1
+	}
+	return s
 }
 
 func (s *sealer) digest(secret any) any {
@@ -101,6 +103,25 @@ func (s *stack) reveal(ctx context.Context, r record, live model) (plain model, 
 	}
 	slices.Sort(lost)
 	return plain, lost
+}
+
+// translator returns a function that replaces each string of from by what stands in its place in to.
+// A handler does not know which values are NoEcho, and may note them in its callback context.
+func translator(from, to model) func(model) model {
+	words, translations := map[any]string{}, schema.Strings(to)
+	for path, word := range schema.Strings(from) {
+		if translation, found := translations[path]; found && translation != word {
+			words[word] = translation
+		}
+	}
+	return func(object model) model {
+		return new(schema.Node).Rewrite(object, func(_ *schema.Node, _ string, leaf any) any {
+			if translation, found := words[leaf]; found {
+				return translation
+			}
+			return leaf
+		})
+	}
 }
 
 // masker returns a function that masks whatever stands where one of the sealed models has a secret

@@ -32,7 +32,7 @@ type stack struct {
 
 // load opens a state file for reading. That takes no lock, since the file is never half written.
 func (r *Runner) load(path string) (*stack, error) {
-	state, err := readState(path, r.options.Catalog, r.options.Rounds)
+	state, err := readState(path, r.options)
 	if err != nil {
 		return nil, err
 	}
@@ -63,6 +63,12 @@ func (r *Runner) locked(path string, change func(*stack) error) error {
 	if err != nil {
 		return err
 	}
+	// A slip in a name must not delete what was meant to stay.
+	for _, name := range r.options.Retain {
+		if _, found := find(s.state.records(), name); !found {
+			return fmt.Errorf("--retain names %s, which is not in %s", name, path)
+		}
+	}
 	return change(s)
 }
 
@@ -71,7 +77,7 @@ func (s *stack) save(change func(*state)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	change(&s.state)
-	if err := s.state.write(s.path); err != nil {
+	if err := s.state.write(s.path, !s.options.Throwaway); err != nil {
 		return fmt.Errorf("saving the state: %w", err)
 	}
 	return nil

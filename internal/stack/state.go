@@ -101,13 +101,21 @@ func (s *state) steps() []step {
 	return s.Journal.Steps
 }
 
-func (s *state) empty() bool { return len(s.Resources)+len(s.Retired)+len(s.steps()) == 0 }
+func (s *state) records() []record {
+	records := slices.Concat(s.Resources, s.Retired)
+	for _, step := range s.steps() {
+		records = append(records, step.record)
+	}
+	return records
+}
+
+func (s *state) empty() bool { return len(s.records()) == 0 }
 
 // readState takes a missing file for an empty stack, and nothing else.
-func readState(path string, catalog engine.Catalog, rounds int) (state, error) {
+func readState(path string, options Options) (state, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return state{Version: stateVersion, Digests: newSealer(rounds), Resources: []record{}}, nil
+		return state{Version: stateVersion, Digests: newSealer(options.Throwaway), Resources: []record{}}, nil
 	} else if err != nil {
 		return state{}, err
 	}
@@ -120,7 +128,7 @@ func readState(path string, catalog engine.Catalog, rounds int) (state, error) {
 		return state{}, fmt.Errorf("%s was written by a later release of outboard (format %d); use that release", path, s.Version)
 	}
 	if err == nil {
-		err = s.check(catalog)
+		err = s.check(options.Catalog)
 	}
 	if err != nil {
 		return state{}, fmt.Errorf("%s is not a usable state file: %w. Restore it, or move it away and import the resources", path, err)
@@ -132,11 +140,7 @@ func (s *state) check(catalog engine.Catalog) error {
 	if s.Version != stateVersion || len(s.Digests.Salt) == 0 || s.Digests.Rounds < 1 {
 		return errors.New(`it lacks "version" or "digests"`)
 	}
-	records := slices.Concat(s.Resources, s.Retired)
-	for _, step := range s.steps() {
-		records = append(records, step.record)
-	}
-	for _, r := range records {
+	for _, r := range s.records() {
 		if t := catalog.Find(r.Type); t == nil {
 			return fmt.Errorf("%s has the type %q, which this release lacks", r.Resource, r.Type)
 		} else if r.ID != "" && !t.Owns(r.ID) {
@@ -147,7 +151,7 @@ func (s *state) check(catalog engine.Catalog) error {
 }
 
 // write replaces the file in one step, so that a crash leaves the old state or the new.
-func (s *state) write(path string) error {
+func (s *state) write(path string, durable bool) error {
 	if s.empty() {
 		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -162,11 +166,13 @@ func (s *state) write(path string) error {
 	if err != nil {
 		return err
 	}
-	_, err = draft.Write(append(text, '\n'))
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
+	if _, err = draft.Write(append(text, '\n')); err == nil && durable {
+		err = draft.Sync()
+	}
+	if err := errors.Join(err, draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Rename(draft.Name(), path); err != nil {
+	if err := os.Rename(draft.Name(), path); err != nil || !durable {
 		return err
 	}
 	// This makes the rename outlast a power cut, on systems that can sync a folder.

@@ -43,7 +43,7 @@ func TestAStateFileOfVersionOneIsRead(t *testing.T) {
 
 func TestANewStateFileIsPrivateAndItsDigestsSlow(t *testing.T) {
 	withRig(t, func(r *rig) {
-		r.options.Rounds = 0
+		r.options.Throwaway = false
 		r.converge(thing("A", "Name: a"))
 		info, err := os.Stat(r.path)
 		r.must(err)

@@ -124,6 +124,13 @@ func (h toyHandlers) Look(_ context.Context, change *engine.Change[model]) (engi
 
 func (h toyHandlers) Create(_ context.Context, change *engine.Change[model]) error {
 	desired, made := *change.Desired, new(toy)
+	var progress struct{ Link any }
+	if err := change.Resume(&progress); err != nil {
+		return err
+	} else if progress.Link != nil && progress.Link != desired["Link"] {
+		return fault.New(fault.InternalFailure, "the progress has changed")
+	}
+	progress.Link = desired["Link"]
 	err := h.call(desired, func(*toy) error {
 		for _, made = range h.objects {
 			if made.stamp == change.Stamp {
