@@ -54,8 +54,8 @@ type Plan string
 const (
 	// InPlace is an Update of the object.
 	InPlace Plan = "update"
-	// Restore is an Update whose Previous equals its Properties, because the request rolls back a
-	// replacement and its old properties never applied to this object.
+	// Restore is an Update whose Previous is its Properties less the write-only ones: it rolls back a
+	// replacement, whose properties never applied to this object.
 	Restore Plan = "restore"
 	// Replace is a Create. The old object waits for its Delete, and the new one is deleted again if
 	// the Create fails.

@@ -1,0 +1,97 @@
+package function
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testenv"
+)
+
+func settingsOf(variables ...string) Settings {
+	return ReadSettings(func(name string) (string, bool) {
+		for _, variable := range variables {
+			if value, ok := strings.CutPrefix(variable, name+"="); ok {
+				return value, true
+			}
+		}
+		return "", false
+	})
+}
+
+// The catalogue is empty, so a call that is served gets as far as the type's name.
+func TestWhoIsServed(t *testing.T) {
+	const (
+		registryEvent = `{"action": "READ", "resourceType": "A::B::C", "requestData": {"typeConfiguration": {"B": {}}}}`
+		relayedCall   = `{"OutboardRelay": 1, "TypeName": "A::B::C", "Action": "READ", "Milliseconds": 9000}`
+		served        = "is not a type of this provider"
+	)
+	for _, c := range []struct{ variable, payload, want string }{
+		{"", registryEvent, served},
+		{"", `[1]`, "not a CloudFormation registry event"},
+		{"OUTBOARD_CONFIG={}", registryEvent, "serves no registry events"},
+		{"OUTBOARD_CONFIG=", registryEvent, "serves no registry events"},
+		{"OUTBOARD_CONFIG={}", strings.ToUpper(registryEvent), "serves no registry events"},
+		{"OUTBOARD_SERVE_RELAY=true", registryEvent, "serves no registry events"},
+		{"OUTBOARD_LEDGER_TABLE=t", registryEvent, "serves no registry events"},
+		{"", relayedCall, "set its OUTBOARD_SERVE_RELAY"},
+		{"OUTBOARD_CONFIG={}", relayedCall, "set its OUTBOARD_SERVE_RELAY"},
+		{"OUTBOARD_SERVE_RELAY=false", relayedCall, "set its OUTBOARD_SERVE_RELAY"},
+		{"OUTBOARD_SERVE_RELAY=true", relayedCall, served},
+	} {
+		got, err := New(settingsOf(c.variable), slog.New(slog.DiscardHandler), nil).Invoke(t.Context(), []byte(c.payload))
+		if err != nil || !strings.Contains(string(got), c.want) {
+			t.Errorf("with %q, %s gave %s, %v", c.variable, c.payload, got, err)
+		}
+	}
+}
+
+func TestOnlyTheServicesOwnSectionIsResolved(t *testing.T) {
+	denied := testenv.AWSConfig(testenv.NoAWS(t))
+	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return denied, nil }}.Complete()
+	settings := settingsOf(`OUTBOARD_CONFIG={"A": {"Port": 1}, "B": {"Key": "{{resolve:secretsmanager:b}}"}}`)
+	for service, want := range map[string]string{"A": `{"A":{"Port":1}}`, "C": `{}`} {
+		if got, err := settings.section(t.Context(), env, service); string(got) != want {
+			t.Errorf("%s: got %s, %v", service, got, err)
+		}
+	}
+	for want, settings := range map[string]Settings{
+		"OUTBOARD_CONFIG: B.Key: resolving":       settings,
+		"OUTBOARD_CONFIG: expected a JSON object": settingsOf(`OUTBOARD_CONFIG=B: {Key: k}`),
+		"ssm:GetParameter":                        settingsOf("OUTBOARD_CONFIG=arn:aws:ssm:us-east-1:123456789012:parameter/outboard"),
+	} {
+		if _, err := settings.section(t.Context(), env, "B"); !fault.Is(err, fault.InvalidTypeConfiguration) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestTheFunctionInvokesItselfAsynchronously(t *testing.T) {
+	received := make(chan string, 1)
+	lambdaAPI := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		payload, _ := io.ReadAll(r.Body)
+		received <- r.Header.Get("X-Amz-Invocation-Type") + " " + r.URL.Path + " " + string(payload)
+		w.WriteHeader(http.StatusAccepted)
+	}))
+	defer lambdaAPI.Close()
+	for _, variable := range testenv.AWSEnv(lambdaAPI.URL) {
+		name, value, _ := strings.Cut(variable, "=")
+		t.Setenv(name, value)
+	}
+	if err := New(Settings{}, nil, nil).custom.Invoke(t.Context(), customtest.FunctionARN, json.RawMessage("{}")); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-received; got != "Event /2015-03-31/functions/"+customtest.FunctionARN+"/invocations {}" {
+		t.Errorf("got %s", got)
+	}
+}
