@@ -28,7 +28,7 @@ const (
 	standingQuery = `
 		SELECT name, r.oid IS NOT NULL AS exists, NOT r.rolsuper AND NOT (%s) AS lacking,
 			(SELECT to_json(m) FROM pg_auth_members m WHERE m.roleid = r.oid AND m.member = me.oid AND m.grantor = me.oid) AS own
-		FROM (SELECT DISTINCT json_array_elements_text($1)::name) names (name)
+		FROM (SELECT DISTINCT json_array_elements_text($1::json)) names (name)
 		LEFT JOIN pg_roles r ON r.rolname = name
 		JOIN pg_roles me ON me.rolname = current_user
 		ORDER BY name`

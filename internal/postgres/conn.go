@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,9 @@ import (
 
 // ApplicationName marks our sessions in pg_stat_activity.
 const ApplicationName = "outboard"
+
+// textType is the oid of text, the type of every query argument.
+const textType = 25
 
 // Conn is the admin's session in one database.
 type Conn struct {
@@ -56,7 +60,8 @@ func Query[T any](ctx context.Context, c *Conn, query string, args ...string) ([
 	for i, arg := range args {
 		values[i] = append([]byte{}, arg...) // nil would be NULL
 	}
-	result := c.pg.ExecParams(ctx, "SELECT coalesce(json_agg(result), '[]') FROM ("+query+") result", values, nil, nil, nil).Read()
+	query = "SELECT coalesce(json_agg(result), '[]') FROM (" + query + ") result"
+	result := c.pg.ExecParams(ctx, query, values, slices.Repeat([]uint32{textType}, len(args)), nil, nil).Read()
 	if result.Err != nil {
 		return nil, c.explain(result.Err)
 	}

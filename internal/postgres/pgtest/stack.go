@@ -240,11 +240,11 @@ func (t *tap) Close() error {
 // AwkwardText returns a name or password of at most 63 bytes, made of what quoting gets wrong.
 func AwkwardText(r *rand.Rand) string {
 	pieces := []string{`'`, `"`, "`", `\`, `%`, `/`, `|`, ` `, `:`, `;`, `--`, `$$`, `$1`, `%s`, `.`, `,`, `=`, `{`, `*`, "\n", `_`, `a`, `Z`, `é`, `ß`, `名`, `🙂`}
-	text := "x"
-	for range 3 + r.IntN(12) {
-		text += pieces[r.IntN(len(pieces))]
+	text := make([]string, 3+r.IntN(12))
+	for i := range text {
+		text[i] = pieces[r.IntN(len(pieces))]
 	}
-	return text
+	return "x" + strings.Join(text, "")
 }
 
 // Maybe gives a property one of the values, or leaves it out.

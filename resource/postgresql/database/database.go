@@ -112,7 +112,7 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 			return nil, err
 		}
 		return postgres.Query[*Model](ctx, conn, `
-			SELECT $1::text AS server, datname AS name FROM pg_database
+			SELECT $1 AS server, datname AS name FROM pg_database
 			WHERE NOT datistemplate AND NOT starts_with(datname, $2) ORDER BY datname`, server, draftMark)
 	})
 }

@@ -16,16 +16,16 @@ const inExtension = `(class, id) IN (SELECT classid, objid FROM pg_depend WHERE 
 // An ACL that is NULL stands for the type's defaults, such as PUBLIC's right to connect.
 func objectsQuery(objectType string) string {
 	const relations = `
-		SELECT tableoid AS class, oid AS id, relnamespace AS namespace, relname::text AS name, relowner AS owner,
+		SELECT tableoid AS class, oid AS id, relnamespace AS namespace, relname AS name, relowner AS owner,
 			relnamespace::regnamespace || '.' || quote_ident(relname) AS quoted, `
 	switch objectType {
 	case onDatabase:
 		return `
-			SELECT tableoid AS class, oid AS id, NULL::oid AS namespace, datname::text AS name, datdba AS owner,
+			SELECT tableoid AS class, oid AS id, NULL::oid AS namespace, datname AS name, datdba AS owner,
 				quote_ident(datname) AS quoted, coalesce(datacl, acldefault('d', datdba)) AS acl FROM pg_database`
 	case onSchema:
 		return `
-			SELECT tableoid AS class, oid AS id, oid AS namespace, nspname::text AS name, nspowner AS owner,
+			SELECT tableoid AS class, oid AS id, oid AS namespace, nspname AS name, nspowner AS owner,
 				quote_ident(nspname) AS quoted, coalesce(nspacl, acldefault('n', nspowner)) AS acl FROM pg_namespace`
 	case onTable:
 		return relations + `coalesce(relacl, acldefault('r', relowner)) AS acl FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f')`

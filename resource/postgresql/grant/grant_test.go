@@ -284,6 +284,8 @@ func TestAllNeverGrowsToIncludeMaintain(t *testing.T) {
 func TestFiftyGrantsAtOnce(t *testing.T) {
 	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
+		// Borrowing an owner's rights makes grants take turns by itself, so only the table keeps its owner.
+		s.Exec(t, "", "ALTER DATABASE shop OWNER TO "+s.Admin.Name)
 		s.AsAdmin(t, "", `DO $$ BEGIN FOR i IN 0..49 LOOP EXECUTE format('CREATE ROLE r%s', i); END LOOP; END $$`)
 		kinds := []props{on(onDatabase, "", "CONNECT"), on(onSchema, "", "USAGE"), on(onTable, "orders", "SELECT"), on(onTable, "*", "SELECT")}
 		var all sync.WaitGroup

@@ -68,7 +68,7 @@ func listQuery() string {
 			SELECT type, namespace, grantee, CASE WHEN type NOT IN ('DATABASE', 'SCHEMA') THEN name END, NULL FROM present p
 			WHERE NOT EXISTS (SELECT FROM future f WHERE (f.type, f.namespace, f.grantee) = (p.type, p.namespace, p.grantee))
 		)
-		SELECT $1::text AS server, role.name AS role, current_database() AS database, type AS objecttype,
+		SELECT $1 AS server, role.name AS role, current_database() AS database, type AS objecttype,
 			nspname AS schema, object, creator AS futureobjectsof
 		FROM grants JOIN (%s) role ON role.oid = grantee LEFT JOIN pg_namespace schema ON schema.oid = namespace
 		WHERE role.name <> current_user AND $2 IN ('', role.name::text)

@@ -73,7 +73,7 @@ func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, err
 	case s.object == everyObject:
 		live.chooseFuture(cmp.Or(s.creator, found.DatabaseOwner), found.HasFuture)
 	case len(found.Present) == 0 && s.objectType == onFunction:
-		return nil, fault.New(fault.NotFound, `%s does not exist: spell its argument types as psql's \df does, without their names`, s)
+		return nil, fault.New(fault.NotFound, "%s does not exist: spell its argument types in full, as in add(integer, character varying, public.mood)", s)
 	case len(found.Present) == 0:
 		return nil, fault.New(fault.NotFound, "%s does not exist", s)
 	case len(live.present) == 0:
@@ -187,26 +187,26 @@ func (s *survey) summary() (privileges []string, option bool) {
 func surveyQuery(s scope) string {
 	const held = `(SELECT json_agg(json_build_object('privilege', privilege_type, 'grantor', pg_get_userbyid(grantor), 'grantable', is_grantable))
 		FROM aclexplode(acl) WHERE grantee = role.oid)`
-	filter := `name = $4::text`
+	filter := `name = $4`
 	switch {
 	case s.object == everyObject:
 		filter = `namespace = schema.oid AND NOT ` + inExtension
 	case s.objectType == onDatabase:
-		filter = `name = $2::name`
+		filter = `name = $2`
 	case s.objectType == onSchema:
-		filter = `name = $3::name`
+		filter = `name = $3`
 	default:
 		filter += ` AND namespace = schema.oid`
 	}
 	return fmt.Sprintf(`
 		SELECT pg_get_userbyid(datdba) AS databaseowner, role.oid IS NOT NULL AS hasrole, schema.oid IS NOT NULL AS hasschema,
-			$5::name = '' OR EXISTS (SELECT FROM pg_roles WHERE rolname = $5::name) AS hasfuture, $4::text AS object,
+			$5 = '' OR EXISTS (SELECT FROM pg_roles WHERE rolname = $5) AS hasfuture,
 			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'objects', objects, 'held', %[1]s))
 				FROM (SELECT owner, acl, array_agg(quoted) AS objects FROM (%[2]s) object WHERE %[3]s GROUP BY owner, acl) alike) AS present,
 			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'held', %[1]s))
 				FROM (%[4]s) future WHERE namespace = schema.oid AND type = '%[5]s' AND %[1]s IS NOT NULL) AS defaults
 		FROM pg_database
-		LEFT JOIN (%[6]s) role ON role.name = $1::name
-		LEFT JOIN pg_namespace schema ON nspname = $3::name
-		WHERE datname = $2::name`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, granteesQuery)
+		LEFT JOIN (%[6]s) role ON role.name = $1
+		LEFT JOIN pg_namespace schema ON nspname = $3
+		WHERE datname = $2`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, granteesQuery)
 }

@@ -113,7 +113,7 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 			return nil, err
 		}
 		return postgres.Query[*Model](ctx, conn, `
-			SELECT $1::text AS server, rolname AS name FROM pg_roles
+			SELECT $1 AS server, rolname AS name FROM pg_roles
 			WHERE NOT starts_with(rolname, 'pg_') AND NOT rolsuper AND rolname <> current_user ORDER BY rolname`, server)
 	})
 }
