@@ -4,6 +4,7 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"errors"
 	"net"
 	"sync/atomic"
@@ -89,6 +90,7 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 		"idle_in_transaction_session_timeout": "30s",
 	}
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	config.AfterNetConnect = handshake
 	// After a fault the driver would dial again to cancel the query, on a connection that outlives the call.
 	var dialled atomic.Bool
 	config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
@@ -105,6 +107,15 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 			err = failed.Unwrap()
 		}
 		return nil, conn.explainLogin(err)
+	}
+	return conn, nil
+}
+
+// handshake is left by the driver to its first write, whose background reader then waits on a mutex
+// for as long as the server is silent. That stops the virtual clock of the fault tests.
+func handshake(ctx context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		return conn, secure.HandshakeContext(ctx)
 	}
 	return conn, nil
 }
