@@ -4,6 +4,9 @@ package resource
 import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/gremlin/scenario"
+	mysqldatabase "github.com/outboard-cfn/outboard/resource/mysql/database"
+	mysqlgrant "github.com/outboard-cfn/outboard/resource/mysql/grant"
+	mysqluser "github.com/outboard-cfn/outboard/resource/mysql/user"
 	postgresqldatabase "github.com/outboard-cfn/outboard/resource/postgresql/database"
 	postgresqlgrant "github.com/outboard-cfn/outboard/resource/postgresql/grant"
 	postgresqlrole "github.com/outboard-cfn/outboard/resource/postgresql/role"
@@ -14,6 +17,9 @@ import (
 var Catalog = engine.Catalog{
 	// One line a type, in order.
 	scenario.Type,
+	mysqldatabase.Type,
+	mysqlgrant.Type,
+	mysqluser.Type,
 	postgresqldatabase.Type,
 	postgresqlgrant.Type,
 	postgresqlrole.Type,

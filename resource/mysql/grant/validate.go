@@ -1,0 +1,84 @@
+package grant
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/mysql"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+func validate(m *Model) schema.Problems {
+	problems := slices.Concat(
+		mysql.CheckUserName("User", m.User), mysql.CheckHost("Host", m.Host),
+		mysql.CheckName("Database", m.Database), mysql.CheckName("Table", m.Table),
+		checkPrivileges(m), checkColumns(m),
+	)
+	if isEvery(m.Database) && m.Table != nil && !isEvery(m.Table) {
+		problems.Add("Table", "needs the name of its database in Database, not *")
+	}
+	if len(m.Privileges)+len(m.ColumnPrivileges) == 0 {
+		problems.Missing("Privileges", "needs at least one privilege, unless ColumnPrivileges has one: the server stores nothing for an empty grant")
+	}
+	return problems
+}
+
+func isEvery(name *string) bool { return name != nil && *name == mysql.Every }
+
+// level is the widest that the grant may have, where its Database or Table is not known yet.
+func level(m *Model) dbserver.Level {
+	switch {
+	case isEvery(m.Database):
+		return mysql.ServerLevel()
+	case m.Table != nil && !isEvery(m.Table):
+		return mysql.TableLevel()
+	case m.Database != nil && m.Table != nil:
+		return mysql.DatabaseLevel()
+	}
+	widest := mysql.DatabaseLevel()
+	if m.Database == nil {
+		widest.Others = dbserver.Without(slices.Concat(widest.Others, mysql.ServerLevel().Others), widest.All)
+	}
+	return widest
+}
+
+func checkPrivileges(m *Model) (problems schema.Problems) {
+	for i, name := range m.Privileges {
+		switch path, name := schema.Index("Privileges", i), strings.ToUpper(name); {
+		case name == "USAGE":
+			problems.Add(path, "USAGE means no privilege, and every user has it: remove it")
+		case name == mysql.GrantOption:
+			problems.Add(path, "is a property of its own: write GrantOption: true")
+		case name == "BINLOG MONITOR":
+			problems.Add(path, "%q would read back as REPLICATION CLIENT: write that", m.Privileges[i])
+		case isEvery(m.Database) && strings.TrimSuffix(name, " PRIVILEGES") == dbserver.All:
+			problems.Add(path, "ALL on the whole server differs from release to release, and no RDS master user can grant it: list the privileges")
+		}
+	}
+	if len(problems) > 0 {
+		return problems
+	}
+	return level(m).Check("Privileges", m.Privileges)
+}
+
+func checkColumns(m *Model) (problems schema.Problems) {
+	if len(m.ColumnPrivileges) > 0 && isEvery(m.Table) {
+		problems.Add("ColumnPrivileges", "needs the name of a table in Table")
+	}
+	seen := map[string]bool{}
+	for i, entry := range m.ColumnPrivileges {
+		path, name := schema.Index("ColumnPrivileges", i), *entry.Privilege
+		switch {
+		case seen[name]:
+			problems.Add(path, "is a second entry for %s, and they would read back as one: join their Columns", name)
+		case slices.Contains(level(m).Expand(m.Privileges), name):
+			problems.Add(path, "adds nothing, since Privileges gives %s on every column: keep one of the two", name)
+		}
+		seen[name] = true
+		for j, column := range entry.Columns {
+			problems = append(problems, mysql.CheckName(schema.Index(path+".Columns", j), &column)...)
+		}
+	}
+	return problems
+}
