@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"mime"
 	"net/http"
 )
@@ -62,9 +63,7 @@ func JSON(v any) string {
 }
 
 func (r Reply) send(w http.ResponseWriter) {
-	for name, values := range r.Header {
-		w.Header()[name] = values
-	}
+	maps.Copy(w.Header(), r.Header)
 	w.WriteHeader(r.Status)
 	_, _ = w.Write(r.encoded) // A caller that has hung up is no concern of the vendor's.
 }

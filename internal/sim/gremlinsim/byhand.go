@@ -34,14 +34,12 @@ func (s *Server) Scenarios() (scenarios []Scenario) {
 	return scenarios
 }
 
-// Inventory describes every scenario that is not archived, a line each, sorted. It shows no id, time
+// Inventory describes every scenario, a line each, sorted. It shows no id, time
 // or stamp, so equal states give equal lines, and of a header's value only a digest.
 func (s *Server) Inventory() (lines []string) {
 	s.Do(func() {
 		for _, c := range s.scenarios {
-			if !c.Archived {
-				lines = append(lines, c.describe())
-			}
+			lines = append(lines, c.describe())
 		}
 	})
 	slices.Sort(lines)
@@ -60,9 +58,9 @@ func (c *Scenario) describe() string {
 			steps[i].Endpoint = &endpoint
 		}
 	}
-	return fmt.Sprintf("gremlin scenario %s %q description=%q hypothesis=%q pass=%s runs=%d observers=%d steps=%s",
+	return fmt.Sprintf("gremlin scenario %s %q description=%q hypothesis=%q pass=%s archived=%t runs=%d observers=%d steps=%s",
 		c.team, c.Name, stampForm.ReplaceAllString(c.Description, "outboard_v1_..."), c.Hypothesis,
-		c.PassCriteria, c.Runs, len(c.Observers), sim.JSON(steps))
+		c.PassCriteria, c.Archived, c.Runs, len(c.Observers), sim.JSON(steps))
 }
 
 var stampForm = regexp.MustCompile(`outboard_v1_[0-9a-f]{32}`)

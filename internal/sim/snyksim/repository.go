@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/http"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/sim"
 )
 
 const (
@@ -18,7 +21,7 @@ const (
 
 // Repository is a repository in the SCM, reachable through every integration.
 //
-// One that was never added exists too, with any branch, Snyk Code, the files of StandardFiles and
+// One that was never added exists too, with any branch, Snyk Code, the files of standardFiles and
 // any other manifest that an import names. If the last part of its name starts with "missing" it
 // does not exist; with "empty", it has nothing to scan; with "broken", its package.json fails.
 // An unknown GitLab id N is called gitlab/project-N.
@@ -48,9 +51,9 @@ type Repository struct {
 	anyFile bool
 }
 
-// StandardFiles returns the files of a repository that was never added. The last lies in a folder
+// standardFiles returns the files of a repository that was never added. The last lies in a folder
 // that imports exclude by default.
-func StandardFiles() []string {
+func standardFiles() []string {
 	return []string{"package.json", "Dockerfile", "infra/main.tf", "tests/package.json"}
 }
 
@@ -70,6 +73,19 @@ func (s *Server) AddRepository(r Repository) {
 	s.Do(func() { s.repositories[strings.ToLower(r.Name)] = &r })
 }
 
+// postRepository is AddRepository for the sandbox's users. It is no part of Snyk's API.
+func (s *Server) postRepository(r *sim.Request) sim.Reply {
+	repository := Repository{Files: standardFiles(), Code: true}
+	if err := r.Decode("application/json", &repository); err != nil {
+		return badRequest("The body is invalid: %v.", err)
+	}
+	if repository.Name == "" || !slices.Contains([]string{"", failed, aborted}, repository.Outcome) {
+		return badRequest("A repository needs a Name, and its Outcome can only be failed or aborted.")
+	}
+	s.repositories[strings.ToLower(repository.Name)] = &repository
+	return sim.Reply{Status: http.StatusNoContent}
+}
+
 // repository looks a name up as SCMs do for Snyk: the owner's case matters, and the rest's does not.
 func (s *Server) repository(name string) *Repository {
 	if r := s.repositories[strings.ToLower(name)]; r != nil {
@@ -78,7 +94,7 @@ func (s *Server) repository(name string) *Repository {
 		}
 		return r
 	}
-	r := &Repository{Name: name, Files: StandardFiles(), Code: true, anyFile: true}
+	r := &Repository{Name: name, Files: standardFiles(), Code: true, anyFile: true}
 	switch base := path.Base(name); {
 	case strings.HasPrefix(base, "missing"):
 		r.Missing = true

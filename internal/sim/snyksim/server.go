@@ -63,6 +63,7 @@ func New(options Options) *Server {
 	s.Org = s.AddOrg(OrgID)
 
 	s.Handle("POST /oauth2/token", s.issueToken)
+	s.Handle("POST /sandbox/snyk/repositories", s.postRepository)
 
 	s.rest("GET /targets", targetsSince, (*Org).listTargets, targetFilters...)
 	s.rest("GET /targets/{target}", targetsSince, onTarget((*Org).getTarget))
@@ -87,7 +88,9 @@ func New(options Options) *Server {
 }
 
 // Prefixes lists the paths under which the simulator answers.
-func (*Server) Prefixes() []string { return []string{"/rest/", "/v1/org/", "/oauth2/"} }
+func (*Server) Prefixes() []string {
+	return []string{"/rest/", "/v1/org/", "/oauth2/", "/sandbox/snyk/"}
+}
 
 // Config returns the configuration document for a simulator served at baseURL.
 func (*Server) Config(baseURL string) map[string]any {
