@@ -3,6 +3,7 @@ package gremlin
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,10 +27,19 @@ const (
 // oldest. s.ID is set as soon as there is something to roll back. Pass it to the next try.
 func (c *Client) Create(ctx context.Context, s *Scenario, stamp string) error {
 	s.stamp = stamp
+	err := c.create(ctx, s)
+	if s.ID == "" && fault.CodeOf(err).Passing() {
+		// This try or an earlier one may have lost only the reply, and there is no id to roll back.
+		return fmt.Errorf("%w. If Gremlin saved %q all the same, delete it there: its description ends in [%s]", err, s.Name, stamp)
+	}
+	return err
+}
+
+func (c *Client) create(ctx context.Context, s *Scenario) error {
 	made := s.ID
 	var refusal error
 	if made == "" {
-		switch earlier, err := c.stamped(ctx, stamp); {
+		switch earlier, err := c.stamped(ctx, s.stamp); {
 		case err != nil:
 			return err
 		case len(earlier) > 0:
@@ -47,7 +57,7 @@ func (c *Client) Create(ctx context.Context, s *Scenario, stamp string) error {
 	if err := engine.Sleep(ctx, settling); err != nil {
 		return err
 	}
-	stamped, err := c.stamped(ctx, stamp)
+	stamped, err := c.stamped(ctx, s.stamp)
 	switch {
 	case err != nil:
 		return err

@@ -2,6 +2,7 @@ package gremlin
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -43,9 +44,7 @@ func (s *Scenario) encode() object {
 		nodes[strconv.Itoa(i)] = node
 	}
 	graph := object{"startId": "0", "nodes": nodes}
-	for key, value := range s.beside {
-		graph[key] = value
-	}
+	maps.Copy(graph, s.beside)
 	document := object{
 		"name": s.Name, "description": withStamp(s.Description, s.stamp), "hypothesis": s.Hypothesis,
 		"graph": graph.inBothSpellings(),

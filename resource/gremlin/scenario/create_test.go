@@ -158,7 +158,7 @@ func TestAnOutageShowsAnIdOnlyOnceSomethingIsMade(t *testing.T) {
 	withStack(t, gremlinsim.Options{}, func(s *stack) {
 		s.gremlin.Fail(func(sim.Call) int { return http.StatusServiceUnavailable })
 		before := s.sameCreate()
-		if s.refused(before, fault.ServiceInternalError, "503"); before.ID != "" {
+		if s.refused(before, fault.ServiceInternalError, `If Gremlin saved "Lose a host"`); before.ID != "" {
 			t.Errorf("showed %s with nothing made", before.ID)
 		}
 

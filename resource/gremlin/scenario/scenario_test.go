@@ -22,7 +22,10 @@ import (
 // wholeLife takes the first inputs from Create to Delete. Each success includes the engine's read-back.
 func (s *stack) wholeLife() {
 	s.Helper()
-	empty := s.gremlin.Inventory()
+	inUse := func() []string { // one Gremlin only archives what it is told to delete
+		return slices.DeleteFunc(s.gremlin.Inventory(), func(line string) bool { return strings.Contains(line, "archived=true") })
+	}
+	empty := inUse()
 	first, second := s.input("1_create"), s.input("1_update")
 	live := s.must(create(first))
 	listed, _ := s.run(list())
@@ -45,7 +48,7 @@ func (s *stack) wholeLife() {
 	s.edit(live, func(stored *gremlinsim.Scenario) { stored.Archived = false })
 	s.must(remove(live))
 	s.refused(read(live), fault.NotFound, live["ScenarioId"].(string))
-	if diff := cmp.Diff(empty, s.gremlin.Inventory()); diff != "" {
+	if diff := cmp.Diff(empty, inUse()); diff != "" {
 		s.Errorf("after Delete (-want +got):\n%s", diff)
 	}
 }
