@@ -5,7 +5,7 @@ LINTS := lint-go lint-scripts lint-templates lint-schemas lint-compat
 lint: $(LINTS) ## Check Go, Python, shell, templates, schemas and their compatibility
 
 # Every build tag that the repository's own files use.
-LINT_TAGS := live,mutants
+LINT_TAGS := bench,live,mutants
 
 lint-go: tools-lint
 	go vet -tags=$(LINT_TAGS) ./...

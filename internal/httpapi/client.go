@@ -75,7 +75,7 @@ func (c *Client) Do(ctx context.Context, r Request, reply any) (http.Header, err
 	if err != nil {
 		return nil, err
 	}
-	response, body, err := c.exchange(request)
+	response, body, err := c.exchange(request) //nolint:bodyclose // exchange has read and closed it.
 	if err != nil {
 		return nil, err
 	}

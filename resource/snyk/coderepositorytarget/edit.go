@@ -42,6 +42,11 @@ func newWish(desired, previous *Model) wish {
 
 func settingsOf(m *Model) snyk.Settings { return snyk.PullRequests(value(m.PullRequests)).Settings() }
 
+// keeps spares a project whose branch Snyk does not name: no template could ask for it.
+func (w wish) keeps(p snyk.Project) bool {
+	return p.Branch == "" || slices.Contains(w.Branches, p.Branch)
+}
+
 // edit is the writes that one project needs.
 type edit struct {
 	project snyk.Project
@@ -55,7 +60,7 @@ type edit struct {
 
 // edit compares a project with the wish. kept holds projects' own settings, from before any reset.
 func (w wish) edit(p snyk.Project, kept map[string]snyk.Settings) edit {
-	if !slices.Contains(w.Branches, p.Branch) {
+	if !w.keeps(p) {
 		return edit{project: p, delete: true}
 	}
 	e := edit{project: p}

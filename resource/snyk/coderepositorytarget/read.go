@@ -18,9 +18,11 @@ func (r *repository) model() *Model {
 	}
 	for _, p := range r.projects {
 		m.ProjectIds = append(m.ProjectIds, p.ID)
-		m.Branches = append(m.Branches, p.Branch)
+		if p.Branch != "" && !slices.Contains(m.Branches, p.Branch) {
+			m.Branches = append(m.Branches, p.Branch)
+		}
 	}
-	m.Branches = set(m.Branches)
+	slices.Sort(m.Branches)
 	m.BusinessCriticality = sharedList(r.projects, func(p snyk.Project) []string { return set(p.BusinessCriticality) })
 	m.Environment = sharedList(r.projects, func(p snyk.Project) []string { return set(p.Environment) })
 	m.Lifecycle = sharedList(r.projects, func(p snyk.Project) []string { return set(p.Lifecycle) })

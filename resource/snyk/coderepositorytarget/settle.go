@@ -27,7 +27,8 @@ func (op *operation) settle(ctx context.Context) error {
 	if err := op.repo.observe(ctx); err != nil {
 		return err
 	}
-	edits := op.edits()
+	wish := newWish(op.Desired, op.Previous)
+	edits := op.edits(wish)
 	size := projectsPerCall
 	if slices.ContainsFunc(edits, func(e edit) bool { return e.reset }) {
 		size = resetsPerCall
@@ -51,12 +52,11 @@ func (op *operation) settle(ctx context.Context) error {
 	}
 	// Should the read-back find more to do, such as a project that Snyk has just added, all have a new turn.
 	op.Settled, op.Kept = "", nil
-	op.exemptUnobservable()
+	op.exemptUnobservable(wish)
 	return nil
 }
 
-func (op *operation) edits() (edits []edit) {
-	wish := newWish(op.Desired, op.Previous)
+func (op *operation) edits(wish wish) (edits []edit) {
 	for _, project := range op.repo.projects {
 		if project.ID <= op.Settled {
 			continue
@@ -92,8 +92,8 @@ func (op *operation) keepSettings(ctx context.Context, batch []edit) error {
 }
 
 // exemptUnobservable names what the target has no project to hold.
-func (op *operation) exemptUnobservable() {
-	projects := slices.DeleteFunc(slices.Clone(op.repo.projects), func(p snyk.Project) bool { return !slices.Contains(op.Desired.Branches, p.Branch) })
+func (op *operation) exemptUnobservable(wish wish) {
+	projects := slices.DeleteFunc(slices.Clone(op.repo.projects), func(p snyk.Project) bool { return !wish.keeps(p) })
 	if value(op.Desired.AllowEmpty) && !every(op.Desired.Branches, op.repo.hasBranch) {
 		op.Unobservable("Branches")
 	}

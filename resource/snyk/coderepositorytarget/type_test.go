@@ -100,6 +100,15 @@ func undeclaredSettingsStay(s *stack) {
 	s.equal("Snyk", s.snyk.Inventory(), byHand)
 }
 
+func TestAProjectWithoutABranchKeepsItsHistory(t *testing.T) {
+	simulate(t, likeliest, func(s *stack) {
+		s.must(s.create(apiWith()))
+		editFirst(s.snyk, api, func(p *snyksim.Project) { p.Branch = "" })
+		s.must(s.update(apiID, apiWith(), apiWith("Active", false)))
+		s.equal("the first project", s.projects()[0], ":package.json")
+	})
+}
+
 func TestAValueThatSnykIgnoresFailsByName(t *testing.T) {
 	simulate(t, likeliest, func(s *stack) {
 		s.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

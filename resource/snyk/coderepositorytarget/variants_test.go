@@ -111,7 +111,7 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 		},
 		"FewTags": func(s *stack) {
 			var many []any
-			for _, value := range strings.Split("abcdefghijk", "") {
+			for value := range strings.SplitSeq("abcdefghijk", "") {
 				many = append(many, tags(value)...)
 			}
 			s.failsCleanly(apiWith("ProjectTags", many), fault.InvalidRequest, "changing the project acme/api")
