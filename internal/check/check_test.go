@@ -107,6 +107,7 @@ func TestPropertiesThatAreFine(t *testing.T) {
 		`Name: !Ref Open, Size: !Ref Open, Colours: !Split [",", !Ref Open], Light: !Ref Bucket`,
 		`Name: !Select [0, !GetAZs ""], Size: "{{resolve:ssm:size}}"`,
 		`Name: a, Password: !Ref Open`,
+		`Name: "{{resolve:secretsmanager:db:SecretString:username}}"`,
 		`Name: a, Password: !Sub "{{resolve:secretsmanager:${Bucket}:SecretString:password}}"`,
 		`Name: a, Password: !Join ["", ["{{resolve:secretsmanager:", !Ref Env, "}}"]]`,
 		`Name: a, Password: !If [Prod, !Ref Open, !Ref AWS::NoValue], Locked: !If [Prod, true, false]`,

@@ -188,7 +188,7 @@ func (in *inspection) dynamicReferences(node *schema.Node, path string, v templa
 		switch {
 		case reference.Service == dynref.SSMSecure && !in.resource.Custom:
 			in.add(Warning, RuleReference, path, "CloudFormation resolves ssm-secure only for some of AWS's own types; use a secretsmanager reference")
-		case reference.Secret() && !node.Secret() && !slices.Contains(in.resource.Type.Schema().WriteOnly, property):
+		case reference.Confidential() && !node.Secret() && !slices.Contains(in.resource.Type.Schema().WriteOnly, property):
 			severity := Warning
 			if in.resource.Custom {
 				severity = Error // The function refuses it.

@@ -1,6 +1,8 @@
 package template
 
 import (
+	"strings"
+
 	"github.com/outboard-cfn/outboard/internal/document"
 )
 
@@ -124,13 +126,28 @@ func (e *evaluator) resolve(at *document.Node, to reference) Value {
 	}
 	if e.lookup != nil {
 		if text, known := e.lookup(resource, to.attribute); known {
-			v = Value{Kind: Text, Text: text}
+			v = attributeValue(at, resource, to.attribute, text)
 		}
 	}
 	if resource.Type != nil && (to.attribute == "" || to.attribute == "Id") {
 		v.IDOf = resource
 	}
 	return v
+}
+
+// attributeValue makes a list of a registry type's list attribute. A custom resource's stays text.
+func attributeValue(at *document.Node, r *Resource, attribute, text string) Value {
+	if r.Type == nil || r.Custom || attribute == "" {
+		return Value{Kind: Text, Text: text}
+	}
+	if node := r.Type.Schema().Root.Child(attribute); node == nil || node.Type() != "array" {
+		return Value{Kind: Text, Text: text}
+	}
+	list := Value{Kind: List}
+	for item := range strings.FieldsFuncSeq(text, func(c rune) bool { return c == ',' }) {
+		list.Items = append(list.Items, Value{Position: at.Position, Kind: Text, Text: item})
+	}
+	return list
 }
 
 // awaited is the unknown value of a name.

@@ -15,7 +15,7 @@ type Inputs struct {
 	// Imports answers Fn::ImportValue.
 	Imports map[string]string
 	// Lookup answers Fn::GetAtt, and Ref when the attribute is "". It is asked at each evaluation, for
-	// Outboard's resources and others alike, and may be nil.
+	// Outboard's resources and others alike, and may be nil. It joins a list with commas.
 	Lookup func(r *Resource, attribute string) (text string, known bool)
 	// Partial leaves unknown whatever is missing or unsupported, where otherwise it is an error.
 	Partial bool

@@ -13,8 +13,9 @@ import (
 
 var catalog = engine.Catalog{engine.Define(engine.Definition[struct{}, struct{}]{Schema: []byte(`{
 	"typeName": "Outboard::Shop::Widget",
-	"properties": {"Id": {"type": "string"}, "WidgetName": {"type": "string"}, "V": {"type": "string"}},
-	"readOnlyProperties": ["/properties/Id", "/properties/WidgetName"],
+	"properties": {"Id": {"type": "string"}, "WidgetName": {"type": "string"}, "V": {"type": "string"},
+		"Parts": {"type": "array", "items": {"type": "string"}}},
+	"readOnlyProperties": ["/properties/Id", "/properties/WidgetName", "/properties/Parts"],
 	"typeConfiguration": {"properties": {}}
 }`)})}
 
@@ -63,6 +64,9 @@ func evaluate(expression string) (Value, error) {
 		Parameters: map[string]string{"AWS::Region": "cn-north-1"},
 		Imports:    map[string]string{"prod-vpc": "vpc-1"},
 		Lookup: func(r *Resource, attribute string) (string, bool) {
+			if attribute == "Parts" {
+				return "p,q", true
+			}
 			return "<" + r.Name + "/" + attribute + ">", r.Name == "Made"
 		},
 	})
@@ -87,6 +91,7 @@ func TestFunctions(t *testing.T) {
 		`!Sub "${AWS::Partition} ${AWS::URLSuffix}"`:                                        `"aws-cn amazonaws.com.cn"`,
 		`!Sub "{{resolve:secretsmanager:${Env}}}"`:                                          `"{{resolve:secretsmanager:prod}}"`,
 		`!Join ["-", [a, !Ref AWS::NoValue, 1]]`:                                            `"a-1"`,
+		`!Join [" ", !GetAtt Made.Parts]`:                                                   `"p q"`,
 		`!Join ["", !Ref Names]`:                                                            `"abc"`,
 		`!Split [",", "a,,b"]`:                                                              `["a","","b"]`,
 		`!Select ["1", [!Ref Later, b]]`:                                                    `"b"`,

@@ -1,0 +1,60 @@
+package examples_test
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/examples"
+	"github.com/outboard-cfn/outboard/internal/cli"
+	"github.com/outboard-cfn/outboard/internal/document"
+	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource"
+)
+
+func outboard(t *testing.T, args ...string) string {
+	t.Helper()
+	var out, log strings.Builder
+	system := cli.System{In: strings.NewReader(""), Out: &out, Err: &log, Catalog: resource.Catalog, Getenv: func(string) string { return "" }}
+	if code := cli.Run(t.Context(), system, args); code != 0 {
+		t.Fatalf("outboard %s exits %d:\n%s%s", strings.Join(args, " "), code, &log, &out)
+	}
+	return out.String()
+}
+
+func templates(t *testing.T) []string {
+	t.Helper()
+	files, err := filepath.Glob("*.yml")
+	if err != nil || len(files) == 0 {
+		t.Fatalf("no templates: %v", err)
+	}
+	return files
+}
+
+func TestEveryTemplatePassesTheCheck(t *testing.T) {
+	outboard(t, append([]string{"check", "--strict"}, templates(t)...)...)
+}
+
+func TestEveryExampleIsDescribed(t *testing.T) {
+	for _, name := range examples.Names() {
+		if examples.Describe(name) == "" {
+			t.Errorf("%s has no description", name)
+		}
+	}
+}
+
+func TestTheConfigurationSuitsEveryType(t *testing.T) {
+	text, err := document.ReadConfig("config.jsonc")
+	if err != nil {
+		t.Fatal(err)
+	}
+	config, err := schema.Object(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, kind := range resource.Catalog {
+		if _, problems := kind.CheckConfig(config); config[kind.Service()] != nil && len(problems) > 0 {
+			t.Errorf("%s: %v", kind.Name(), problems)
+		}
+	}
+}
