@@ -45,20 +45,19 @@ func templateOf(t *engine.Type, objects []*stack.Listed) string {
 	return text.String()
 }
 
-// logicalID names a resource after the required or descriptive parts of its key, as in UserMainApp.
+// logicalID names a resource after its required text properties, as in UserMainApp.
 func logicalID(t *engine.Type, properties map[string]any) string {
 	const longest = 200
-	name := t.Resource()
-	parts := slices.DeleteFunc(slices.Clone(t.Schema().Root.Required), func(property string) bool {
-		node := t.Schema().Root.Child(property)
-		return node.Enum != nil || !slices.Contains(t.Key(), property) && property != "Name"
-	})
-	for _, property := range parts {
-		value, _ := properties[property].(string)
-		for word := range strings.FieldsFuncSeq(value, func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-			name += strings.ToUpper(word[:1]) + word[1:]
+	apart := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := []string{t.Resource()}
+	for _, property := range t.Schema().Root.Required {
+		if value, isText := properties[property].(string); isText && t.Schema().Root.Child(property).Enum == nil {
+			for word := range strings.FieldsFuncSeq(value, apart) {
+				words = append(words, strings.ToUpper(word[:1])+word[1:])
+			}
 		}
 	}
+	name := strings.Join(words, "")
 	return name[:min(len(name), longest)]
 }
 

@@ -86,11 +86,11 @@ func printChange(c *console, change stack.Change, full bool) {
 	}[change.Action]
 	c.Printf("%-9s %s  %s\n", heading, bold(change.Resource), faint(change.Type))
 	if change.Action == stack.Delete || change.Action == stack.Replace {
-		fate := "is deleted"
+		fate := red("deletes")
 		if change.Retains {
-			fate = "is retained"
+			fate = yellow("retains")
 		}
-		c.Printf("    %s %s\n", change.ID, fate)
+		c.Printf("    %s %s\n", fate, change.ID)
 	}
 	if change.Reason != "" {
 		c.Printf("    (%s)\n", change.Reason)

@@ -96,16 +96,29 @@ func (p *progress) observe(event stack.Event) {
 			delete(p.busy, event.Resource)
 		}
 		p.width = max(p.width, len(event.Resource))
-		p.console.Printf("%s  %s  ", faint(event.Time.Format(time.TimeOnly)), bold(padded(event.Resource, p.width)))
-		if event.Message == "" {
-			p.console.Printf("%s\n", status)
+		text := event.Message
+		if event.Resource != "" {
+			text = strings.TrimSpace(fmt.Sprintf("%-*s  %s", p.width, event.Resource, text))
+		}
+		if at := faint(event.Time.Format(time.TimeOnly)); text == "" {
+			p.console.Printf("%s  %s\n", at, status)
 		} else {
-			p.console.Printf("%-18s  %s\n", status, event.Message)
+			p.console.Printf("%s  %-20s  %s\n", at, status, text)
 		}
 	})
 }
 
-func padded(text string, width int) string { return fmt.Sprintf("%-*s", width, text) }
+// review shows a plan, and makes room for the logical ids that events will have.
+func (p *progress) review(plan *stack.Plan) {
+	p.aside(func() {
+		printPlan(p.console, plan, false)
+		for _, change := range plan.Changes {
+			if change.Action != stack.None && change.Action != stack.Skip {
+				p.width = max(p.width, len(change.Resource))
+			}
+		}
+	})
+}
 
 // warnings turns handlers' warnings into events, so that a retry within a call does not look like a hang.
 type warnings struct{ *progress }

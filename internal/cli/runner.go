@@ -28,7 +28,7 @@ type runFlags struct {
 func (a *app) vendorFlags(command *cobra.Command, f *runFlags) {
 	a.configFlag(command)
 	a.outputFlag(command)
-	command.Flags().StringArrayVar(&f.references, "resolve", nil, "a dynamic reference's value in place of AWS's, as `{{resolve:...}}=VALUE`")
+	command.Flags().StringArrayVar(&f.references, "resolve", nil, "answer a {{resolve:...}} without AWS, as `REFERENCE=VALUE`")
 }
 
 func (f *runFlags) stateFlag(command *cobra.Command) {
@@ -39,7 +39,7 @@ func (f *runFlags) templateFlags(command *cobra.Command) {
 	f.stateFlag(command)
 	command.Flags().StringArrayVarP(&f.parameters, "parameter", "p", nil, "a parameter, as `NAME=VALUE`")
 	command.Flags().StringArrayVar(&f.values, "value", nil,
-		"a value that only AWS knows, as `NAME=VALUE`; NAME is like Vpc, Db.Endpoint.Address, AWS::Region or import:Name")
+		"a value that only AWS knows, as `NAME=VALUE`, where NAME is like\nVpc, Db.Endpoint.Address, AWS::Region or import:Name")
 }
 
 func (f *runFlags) retainFlag(command *cobra.Command) {
@@ -131,8 +131,7 @@ func (a *app) withRunner(ctx context.Context, f *runFlags, work func(*stack.Runn
 	p := startProgress(a.err)
 	defer p.stop()
 	options.Env.Log = slog.New(warnings{p})
-	options.Observe = p.observe
-	options.Review = func(plan *stack.Plan) { p.aside(func() { printPlan(a.err, plan, false) }) }
+	options.Observe, options.Review = p.observe, p.review
 	options.Confirm = func(doomed []stack.Object) (err error) {
 		p.aside(func() { err = a.confirmDeletion(ctx, doomed) })
 		return err

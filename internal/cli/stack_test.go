@@ -118,7 +118,7 @@ func TestAReplacementIsShownAndNeedsConsent(t *testing.T) {
 		d.run(exitChanges, "plan", template).expect(d.T, exitChanges, "+ create  Scan", `TestFrequency: "weekly"`)
 		d.run(exitOK, "deploy", template)
 		d.run(exitOK, "plan", template).expect(d.T, exitOK, "No changes.")
-		d.run(exitChanges, "plan", template, "-p", "Repository=acme/web").expect(d.T, exitChanges, "Repository  forces replacement", scanID+" is deleted")
+		d.run(exitChanges, "plan", template, "-p", "Repository=acme/web").expect(d.T, exitChanges, "Repository  forces replacement", "deletes "+scanID)
 
 		d.system.In = strings.NewReader("y\n")
 		d.run(exitError, "deploy", template, "-p", "Repository=acme/web").expect(d.T, exitError, "pass --yes")

@@ -91,7 +91,10 @@ func (w *world) repairDrift(path string, sets []inputSet) {
 	w.vendor.Drift[path](live)
 
 	found := s.drift()
-	if !slices.ContainsFunc(found.Differences, func(d stack.Difference) bool { return strings.HasPrefix(d.Path+".", path+".") || strings.HasPrefix(d.Path, path+"[") }) {
+	atPath := func(d stack.Difference) bool {
+		return strings.HasPrefix(d.Path+".", path+".") || strings.HasPrefix(d.Path, path+"[")
+	}
+	if !slices.ContainsFunc(found.Differences, atPath) {
 		w.Fatalf("drift does not show %s: %s", path, schema.Text(found))
 	}
 	if plan := s.plan(model); plan.Changes[0].Action != stack.Update {

@@ -158,5 +158,8 @@ func (d *deployment) commit() error {
 	}
 	// An object that vanished and was made anew, perhaps under another logical id, has its old Id.
 	retired := slices.DeleteFunc(d.retiring(), func(r record) bool { return slices.ContainsFunc(resources, withID(r.ID)) })
-	return d.save(func(state *state) { state.Resources, state.Retired, state.Journal = resources, retired, nil })
+	return d.save(func(state *state) {
+		state.Resources, state.Retired, state.Journal = resources, retired, nil
+		state.Configurations = d.configurations()
+	})
 }

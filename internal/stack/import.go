@@ -115,6 +115,7 @@ func (d *deployment) adopt(records []record) error {
 	slices.SortStableFunc(resources, func(a, b record) int { return place(a) - place(b) })
 	err := d.save(func(state *state) {
 		state.Resources = resources
+		state.Configurations = d.configurations()
 		state.Retired = slices.DeleteFunc(state.Retired, func(r record) bool { return slices.ContainsFunc(records, withID(r.ID)) })
 	})
 	if err != nil {

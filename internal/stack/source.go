@@ -1,7 +1,6 @@
 package stack
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -78,7 +77,7 @@ func (s *stack) bind(source Source) (*deployment, error) {
 		}
 		wishes = append(wishes, w.record)
 	}
-	d.fingerprint = fmt.Sprintf("%x", sha256.Sum256([]byte(schema.Text(wishes))))
+	d.fingerprint = hash(wishes)
 	return d, nil
 }
 
@@ -152,7 +151,7 @@ func (d *deployment) checkValues() error {
 		strings.Join(slices.Sorted(maps.Keys(flags)), "\n"))
 }
 
-// lookup answers Ref and Fn::GetAtt.
+// lookup answers Ref and Fn::GetAtt. A list comes joined by commas, as in a parameter.
 func (d *deployment) lookup(r *template.Resource, attribute string) (string, bool) {
 	if r.Type == nil {
 		value, given := d.values[strings.TrimSuffix(r.Name+"."+attribute, ".")]
@@ -247,6 +246,9 @@ func typed(root *schema.Node, properties model) model {
 // outputs returns the template's outputs. One that needs a missing value is left out with a warning.
 func (d *deployment) outputs() (map[string]any, error) {
 	outputs, err := d.template.Outputs()
+	if err != nil {
+		return nil, fmt.Errorf("the resources are deployed, but the outputs are faulty:\n%w", err)
+	}
 	values := map[string]any{}
 	for _, output := range outputs {
 		value := output.Value.Plain(schema.Unknown)
@@ -261,5 +263,5 @@ func (d *deployment) outputs() (map[string]any, error) {
 			d.emit("", Warning, "the output %s is left out: it needs %s", output.Name, strings.Join(output.Value.Needs, " and "))
 		}
 	}
-	return values, err
+	return values, nil
 }

@@ -1,9 +1,11 @@
 package stack
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,8 +41,29 @@ func (r *Runner) load(path string) (*stack, error) {
 	s := &stack{Runner: r, path: path, state: state, seen: map[string][]model{}}
 	s.sealer = &s.state.Digests
 	s.sealer.known = new(sync.Map)
+	// An Id names an object within a configuration. Under another, it may name someone else's.
+	now := s.configurations()
+	for _, service := range slices.Sorted(maps.Keys(now)) {
+		if was := state.Configurations[service]; was != "" && was != now[service] {
+			r.emit("", Warning, "the %s configuration is not that of the last deployment. "+
+				"If it names another account or server, stop, and give that one a --state file of its own", service)
+		}
+	}
 	return s, nil
 }
+
+func (s *stack) configurations() map[string]string {
+	document, _ := schema.Object(s.options.Config) // the first call reports a faulty one
+	hashes := map[string]string{}
+	for _, r := range s.state.Resources {
+		t := s.options.Catalog.Find(r.Type)
+		section, _ := t.CheckConfig(t.Schema().Config.Masked(document))
+		hashes[t.Service()] = hash(section)
+	}
+	return hashes
+}
+
+func hash(value any) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(schema.Text(value)))) }
 
 // locked opens a state file for the length of change. The system releases a dead process's lock.
 func (r *Runner) locked(path string, change func(*stack) error) error {

@@ -21,6 +21,8 @@ const stateVersion = 1
 type state struct {
 	Version int    `json:"version"`
 	Digests sealer `json:"digests"`
+	// Configurations holds, by service, a hash of the configuration last deployed with, less its secrets.
+	Configurations map[string]string `json:"configurations,omitempty"`
 	// Resources is the last deployment that ended, in dependency order.
 	Resources []record `json:"resources"`
 	// Retired holds objects that were replaced or left the template, and are yet to be deleted.

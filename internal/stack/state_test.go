@@ -11,6 +11,7 @@ import (
 const stateSample = `{
   "version": 1,
   "digests": {"salt": "MDEyMzQ1Njc4OWFiY2RlZg==", "rounds": 2},
+  "configurations": {"Toy": "4567"},
   "resources": [
     {"resource": "A", "type": "Outboard::Toy::Thing", "id": "toy-thing:v1:a",
      "properties": {"Name": "a", "Size": 2, "Password": "{{sealed:c3p4G_HuYmFOKPkWgWJccQBsRXLxv-w18FzZHh6cFLM}}"},
@@ -38,6 +39,7 @@ func TestAStateFileOfVersionOneIsRead(t *testing.T) {
 		r.vendor.objects["old"] = &toy{properties: model{"Name": "old"}}
 		r.converge(thing("A", "Name: a, Size: 2, Password: a-password"))
 		r.expectWrites("create a2, delete a2, delete old")
+		r.expectEvent("", Warning, "Toy configuration is not that")
 	})
 }
 
@@ -80,5 +82,17 @@ func TestOneCommandAtATimeChangesAStack(t *testing.T) {
 		_, err := second.Drift(r.Context(), r.path)
 		r.expectError(err, "has not ended")
 		r.must(<-first)
+	})
+}
+
+func TestAnotherConfigurationIsPointedOutButANewSecretIsNot(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.converge(thing("A", "Name: a"))
+		r.options.Config = []byte(`{"Toy": {"Token": "rotated"}, "Other": {}}`)
+		r.drift()
+		r.expect("events", r.events, "null")
+		r.options.Config = []byte(`{"Toy": {"Token": "rotated", "Host": "production"}}`)
+		r.drift()
+		r.expectEvent("", Warning, "--state")
 	})
 }

@@ -18,7 +18,7 @@ import (
 // A Ticket is made at once under a Serial that the vendor chooses.
 const toySchema = `{
   "typeName": "Outboard::Toy::%s",
-  "typeConfiguration": {"properties": {"Toy": {"type": "object", "properties": {"Token": {"type": "string", "format": "password"}}}}},
+  "typeConfiguration": {"properties": {"Toy": {"type": "object", "properties": {"Host": {"type": "string"}, "Token": {"type": "string", "format": "password"}}}}},
   "properties": {
     "Id": {"type": "string"}, "Serial": {"type": "string"}, "Echo": {"type": "string"},
     "Name": {"type": "string"}, "Zone": {"type": "string"},
