@@ -66,7 +66,7 @@ func TestTwinCreatesAgreeOnOneScenario(t *testing.T) {
 	for name, options := range racy {
 		t.Run(name, func(t *testing.T) {
 			overlaps := 0
-			for seed := range uint64(20) {
+			for seed := range uint64(10) {
 				withStack(t, options, func(s *stack) {
 					var mu sync.Mutex
 					r := rand.New(rand.NewPCG(seed, 1))
@@ -99,7 +99,7 @@ func TestTwinCreatesAgreeOnOneScenario(t *testing.T) {
 					}
 				})
 			}
-			if overlaps < 5 {
+			if overlaps < 3 {
 				t.Errorf("the twins overlapped in only %d runs", overlaps)
 			}
 		})

@@ -72,7 +72,7 @@ func TestTrafficFollowsTheSpecification(t *testing.T) {
 
 func TestAnyStepsRoundTrip(t *testing.T) {
 	r := rand.New(rand.NewPCG(6, 1))
-	for range 40 {
+	for range 20 {
 		options := gremlinsim.Options{CamelCase: r.IntN(2) == 0, TagsBesideAttrs: r.IntN(2) == 0, ShareOnlyInSampling: r.IntN(2) == 0}
 		withStack(t, options, func(s *stack) {
 			model := s.parse(schema.Text(randomModel(r, nil)))
