@@ -18,7 +18,7 @@ GO_TEST := AWS_EC2_METADATA_DISABLED=true go test -count=1 -p 4 -timeout 30m
 TEST_FLAGS := -race
 
 # $(call test,FLAGS,PACKAGES) tests those packages, or only that of TYPE.
-test = packages=$(if $(TYPE),$$($(PROJECT) packages),'$(2)'); $(GO_TEST) $(1) $$packages
+test = packages=$(if $(TYPE),$$($(PROJECT) folders),'$(2)'); $(GO_TEST) $(1) $$packages
 
 # The binaries are phony because go build knows best when they are stale.
 .PHONY: help build bin/bootstrap build/outboard generate new-type test contract clean

@@ -2,7 +2,7 @@
 
 .PHONY: package schemas submit release
 
-package: tools-cfn bin/bootstrap ## Write dist/<type>.zip for the registry [TYPE= ORG=]
+package: tools-cfn bin/bootstrap ## Write dist/<type>.zip for the registry and dist/bootstrap.zip for Lambda [TYPE= ORG=]
 	@$(PROJECT) package
 
 schemas: ## Write dist/schemas/ for cfn-lint --registry-schemas [TYPE= ORG=]

@@ -20,10 +20,13 @@ import (
 	"github.com/outboard-cfn/outboard/resource"
 )
 
-// The subtests share a copy of the checkout, and so one build of bin/bootstrap in another folder.
+// The subtests share a copy of the checkout, and so one build of bin/bootstrap.
 func TestPackaging(t *testing.T) {
 	t.Parallel()
-	checkout := testenv.CopyCheckout(t)
+	checkout, elsewhere := testenv.CopyCheckout(t), project.Checkout(t.TempDir())
+	if err := os.CopyFS(elsewhere.Path(), os.DirFS(checkout.Path())); err != nil {
+		t.Fatal(err)
+	}
 
 	for _, org := range []string{"", "MyOrg"} {
 		t.Run("make package ORG="+org, func(t *testing.T) {
@@ -39,6 +42,21 @@ func TestPackaging(t *testing.T) {
 			}
 		})
 	}
+
+	t.Run("another folder gives the same bytes", func(t *testing.T) {
+		name := allTypes(t)[0].Name
+		var binaries, functions [2][]byte
+		for i, folder := range []project.Checkout{checkout, elsewhere} {
+			testenv.Make(t, folder, []string{"GOFLAGS="}, "package", "TYPE="+name.String())
+			dist := os.DirFS(folder.Path("dist"))
+			binaries[i] = read(t, unzip(t, read(t, unzip(t, read(t, dist, name.Slug()+".zip")), "handler.zip")), "bootstrap")
+			functions[i] = read(t, dist, "bootstrap.zip")
+		}
+		if !bytes.Equal(binaries[0], binaries[1]) || !bytes.Equal(functions[0], functions[1]) {
+			t.Error("the package's binary or bootstrap.zip differs")
+		}
+		expectHandler(t, functions[0], name)
+	})
 
 	t.Run("cfn at the root", func(t *testing.T) {
 		testenv.Make(t, checkout, nil, "bin/bootstrap")
@@ -71,7 +89,7 @@ func TestPackaging(t *testing.T) {
 	})
 }
 
-// expectPackage checks a zip as the registry takes it, and has its own bootstrap answer.
+// expectPackage checks a zip as the registry takes it.
 func expectPackage(t *testing.T, zipped []byte, name project.Name) {
 	t.Helper()
 	contents := unzip(t, zipped)
@@ -91,12 +109,15 @@ func expectPackage(t *testing.T, zipped []byte, name project.Name) {
 		t.Error("the contract inputs are not JSON")
 	}
 
-	handler := unzip(t, read(t, contents, "handler.zip"))
+	expectHandler(t, read(t, contents, "handler.zip"), name)
+}
+
+// expectHandler checks a zip of Lambda code, and that it serves the named type.
+func expectHandler(t *testing.T, zipped []byte, name project.Name) {
+	t.Helper()
+	handler := unzip(t, zipped)
 	if len(handler.File) != 1 {
-		t.Errorf("handler.zip holds %d files, want bootstrap alone", len(handler.File))
-	}
-	if !bytes.Equal(read(t, handler, "bootstrap"), read(t, os.DirFS(filepath.Dir(testenv.Bootstrap(t))), "bootstrap")) {
-		t.Error("the binary differs from the one built in another folder")
+		t.Errorf("the code holds %d files, want bootstrap alone", len(handler.File))
 	}
 	// With the zip's own permissions, as Lambda unpacks it.
 	dir := t.TempDir()

@@ -50,6 +50,9 @@ func run(ctx context.Context) error {
 			return announce(path, project.Files{path: schema}.Write(string(checkout)))
 		})
 	case "package":
+		if err := announce(checkout.PackageFunction()); err != nil {
+			return err
+		}
 		return each(runtime.NumCPU(), func(source project.Type, name project.Name) error {
 			return announce(checkout.Package(ctx, source, name))
 		})
@@ -59,7 +62,7 @@ func run(ctx context.Context) error {
 			fmt.Println("Submitting", name)
 			return checkout.Submit(ctx, source, name, flag.Args()[1:], os.Stderr)
 		})
-	case "packages":
+	case "folders":
 		return each(1, func(source project.Type, _ project.Name) error {
 			fmt.Println("./" + source.Name.Folder())
 			return nil
@@ -69,7 +72,7 @@ func run(ctx context.Context) error {
 	case "new":
 		return newType(ctx, checkout, *typeName)
 	default:
-		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | packages | compat | new")
+		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | folders | compat | new")
 	}
 }
 
