@@ -58,7 +58,7 @@ func (c *Checker) Template(name string, data []byte) Report {
 	bound, err := t.Bind(template.Inputs{Parameters: c.parametersOf(t), Partial: true})
 	report.Findings = slices.Concat(report.Findings, invalid(err), Stack(bound), findingsOf(t.Macros, Warning, RuleUnchecked))
 
-	report.Findings = append([]Finding{}, tidy(append(report.Findings, otherwise(t)...))...)
+	report.Findings = append([]Finding{}, tidy(append(report.Findings, otherwise(bound)...))...)
 	for _, r := range t.Declared() {
 		if r.Type == nil {
 			report.Skipped++
@@ -69,14 +69,21 @@ func (c *Checker) Template(name string, data []byte) Report {
 	return report
 }
 
-// otherwise checks what conditions could bring in, whatever the parameters are.
-func otherwise(t *template.Template) []Finding {
-	unbound, err := t.Unbound()
+// otherwise checks what conditions could bring in besides the bound stack, whatever the parameters are.
+func otherwise(bound *template.Stack) []Finding {
+	unbound, err := bound.Unbound()
 	findings := invalid(err)
 	for _, r := range unbound.Resources() {
-		if r.Type != nil && r.Conditional() {
-			found, _ := checkResource(unbound, r)
-			findings = append(findings, found...)
+		if r.Type == nil || !r.Conditional() {
+			continue
+		}
+		properties, faults := evaluate(unbound, r)
+		findings = append(findings, faults...)
+		if !slices.Contains(bound.Resources(), r) {
+			findings = append(findings, inspect(r, properties)...)
+		}
+		for variant := range variants(properties) {
+			findings = append(findings, inspect(r, variant)...)
 		}
 	}
 	return findings
@@ -90,8 +97,8 @@ func Stack(s *template.Stack) []Finding {
 		if r.Type == nil {
 			continue
 		}
-		found, properties := checkResource(s, r)
-		findings = append(findings, found...)
+		properties, faults := evaluate(s, r)
+		findings = append(append(findings, faults...), inspect(r, properties)...)
 		if s.Certain(r) && properties.Kind == template.Map {
 			certain = append(certain, evaluated{r, properties})
 		}
@@ -110,13 +117,9 @@ func invalid(err error) []Finding {
 	return findingsOf(document.ErrorsOf(err), Error, RuleTemplate)
 }
 
-// checkResource checks one resource, and returns its properties too.
-func checkResource(s *template.Stack, r *template.Resource) ([]Finding, template.Value) {
+// evaluate returns a resource's properties, and the faults in them and in its policies.
+func evaluate(s *template.Stack, r *template.Resource) (template.Value, []Finding) {
 	properties, err := s.Properties(r)
 	_, _, policyErr := s.Policies(r)
-	findings := append(invalid(err), invalid(policyErr)...)
-	for variant := range variants(properties) {
-		findings = append(findings, inspect(r, variant)...)
-	}
-	return findings, properties
+	return properties, append(invalid(err), invalid(policyErr)...)
 }

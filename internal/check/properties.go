@@ -2,6 +2,7 @@ package check
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,15 +17,16 @@ import (
 
 // inspection checks one set of a resource's properties.
 type inspection struct {
-	resource *template.Resource
-	// values holds every part of the properties by path.
-	values   map[string]template.Value
+	resource   *template.Resource
+	properties template.Value
+	// byPath is made when the first finding needs a line.
+	byPath   map[string]template.Value
 	secrets  redact.Secrets
 	findings []Finding
 }
 
 func inspect(r *template.Resource, properties template.Value) []Finding {
-	in := &inspection{resource: r, values: map[string]template.Value{}}
+	in := &inspection{resource: r, properties: properties}
 	object, ok := in.visit(r.Type.Schema().Root, "", properties).(map[string]any)
 	if !ok {
 		return in.findings
@@ -32,7 +34,7 @@ func inspect(r *template.Resource, properties template.Value) []Finding {
 	_, problems := r.Type.Check(object)
 	for _, problem := range problems {
 		rule := RuleProperty
-		if v := in.values[problem.Path]; v.Kind == template.Map && len(v.Fields) == 0 && problem.Path != "" {
+		if v, exact := in.locate(problem.Path); exact && v.Kind == template.Map && len(v.Fields) == 0 {
 			rule = RuleEmptyObject
 		}
 		in.add(Error, rule, problem.Path, "%s", in.secrets.Hide(problem.Message))
@@ -43,14 +45,21 @@ func inspect(r *template.Resource, properties template.Value) []Finding {
 	return in.findings
 }
 
-// add reports at the line of path or, where that is absent, of the nearest thing around it.
-func (in *inspection) add(severity Severity, rule Rule, path, format string, args ...any) {
-	present := path
-	for in.values[present].Line == 0 && present != "" {
-		present = present[:max(strings.LastIndexAny(present, ".["), 0)]
+// locate returns the value at path or, where that is absent, the nearest one around it.
+func (in *inspection) locate(path string) (v template.Value, exact bool) {
+	if in.byPath == nil {
+		in.byPath = maps.Collect(in.properties.Walk())
 	}
+	if v, exact = in.byPath[path]; !exact {
+		v, _ = in.locate(path[:max(strings.LastIndexAny(path, ".["), 0)])
+	}
+	return v, exact
+}
+
+func (in *inspection) add(severity Severity, rule Rule, path, format string, args ...any) {
+	at, _ := in.locate(path)
 	in.findings = append(in.findings, Finding{
-		File: in.resource.File, Line: in.values[present].Line, Resource: in.resource.Name, Path: path,
+		File: in.resource.File, Line: at.Line, Resource: in.resource.Name, Path: path,
 		Severity: severity, Rule: rule, Message: fmt.Sprintf(format, args...),
 	})
 }
@@ -58,7 +67,6 @@ func (in *inspection) add(severity Severity, rule Rule, path, format string, arg
 // visit applies the rules that need to know how a value was written, and returns it as the type's own
 // check takes it. The node is nil below a key that the schema lacks.
 func (in *inspection) visit(node *schema.Node, path string, v template.Value) any {
-	in.values[path] = v
 	switch v.Kind {
 	case template.Map:
 		object := make(map[string]any, len(v.Fields))

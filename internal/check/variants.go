@@ -10,18 +10,15 @@ import (
 // maxVariants bounds the work on a resource with an absurd number of conditions.
 const maxVariants = 200
 
-// variants yields v, and then v with one side of one undecided Fn::If at a time. The other conditions
+// variants yields v with one side of one undecided Fn::If at a time. The other conditions
 // stay undecided, so no two sides that exclude each other are ever judged together.
 func variants(v template.Value) iter.Seq[template.Value] {
 	return func(yield func(template.Value) bool) {
 		count := 0
-		bounded := func(variant template.Value) bool {
+		vary(v, func(variant template.Value) bool {
 			count++
 			return count <= maxVariants && yield(variant)
-		}
-		if yield(v) {
-			vary(v, bounded)
-		}
+		})
 	}
 }
 
