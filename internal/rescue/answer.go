@@ -147,7 +147,7 @@ func (r Request) Answer(status, reason, physicalID string) (custom.Response, err
 // Send delivers a response.
 func (r Request) Send(ctx context.Context, transport http.RoundTripper, response custom.Response) error {
 	err := custom.Deliver(ctx, transport, r.ResponseURL, response.Encode())
-	refusal, refused := errors.AsType[*custom.Refusal](err)
+	refusal, refused := errors.AsType[*custom.RefusedError](err)
 	switch {
 	case !refused:
 		return err

@@ -64,18 +64,18 @@ func isResponseBucket(host, ownRegion string) bool {
 	})
 }
 
-// Refusal is S3's answer to a PUT that it did not accept.
-type Refusal struct {
+// RefusedError is S3's answer to a PUT that it did not accept.
+type RefusedError struct {
 	Status int
 	// Code and Message are S3's, such as "AccessDenied" and "Request has expired".
 	Code, Message string
 }
 
-func (r *Refusal) Error() string {
+func (r *RefusedError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the response bucket answered %d %s %s", r.Status, r.Code, r.Message))
 }
 
-func (r *Refusal) final() bool {
+func (r *RefusedError) final() bool {
 	return r.Status < 500 && r.Status != http.StatusRequestTimeout && r.Status != http.StatusTooManyRequests && r.Code != "RequestTimeout"
 }
 
@@ -84,7 +84,7 @@ func (r *Refusal) final() bool {
 func Deliver(ctx context.Context, transport http.RoundTripper, responseURL string, body []byte) error {
 	for attempt := 1; ; attempt++ {
 		err := put(ctx, transport, responseURL, body)
-		refusal, refused := errors.AsType[*Refusal](err)
+		refusal, refused := errors.AsType[*RefusedError](err)
 		if err == nil || refused && refusal.final() || attempt == putAttempts || engine.Sleep(ctx, firstPutWait<<(attempt-1)) != nil {
 			return err
 		}
@@ -116,5 +116,5 @@ func put(ctx context.Context, transport http.RoundTripper, responseURL string, b
 		return nil
 	}
 	text, _ := io.ReadAll(io.LimitReader(reply.Body, 2048)) // the status alone will do
-	return &Refusal{Status: reply.StatusCode, Code: awsapi.Element(text, "Code"), Message: awsapi.Element(text, "Message")}
+	return &RefusedError{Status: reply.StatusCode, Code: awsapi.Element(text, "Code"), Message: awsapi.Element(text, "Message")}
 }

@@ -20,6 +20,9 @@ const (
 	mostOperations = 12
 	// cancelWindow is how long after a SUCCESS it can still turn out that the stack did not take it.
 	cancelWindow = 2 * time.Hour
+	// rollbackWindow is how long after a replacement its reversal counts as a rollback. Later, an old
+	// object that never got a Delete was retained, and may be someone else's by now.
+	rollbackWindow = 24 * time.Hour
 )
 
 // record is what the ledger holds for one resource of one stack: its latest requests, oldest first.
@@ -210,9 +213,10 @@ func (r *record) inUse(id string, orphan *operation) bool {
 func (r *record) originalOf(op *operation) (id string) {
 	for _, earlier := range r.before(op) {
 		switch {
-		case earlier.Request == Update && earlier.succeeded() && earlier.made() == op.From && earlier.OldNames == op.Names:
+		case earlier.Request == Update && earlier.succeeded() && earlier.made() == op.From && earlier.OldNames == op.Names &&
+			op.Issued.Sub(earlier.Issued) < rollbackWindow:
 			id = earlier.From
-		case earlier.Request == Delete && earlier.From == id:
+		case earlier.Request == Update && earlier.succeeded(), earlier.Request == Delete && earlier.From == id:
 			id = ""
 		}
 	}

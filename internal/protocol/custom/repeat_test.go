@@ -3,6 +3,7 @@ package custom_test
 import (
 	"context"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -103,5 +104,23 @@ func TestWorkThatHasBegunOutlivesTheTable(t *testing.T) {
 		w.must(w.Create(w.widget, props{"Name": "a"}))
 		w.must(w.Delete(w.widget))
 		w.expectStock("")
+	})
+}
+
+func TestTheLedgersWritesAndSizeArePinned(t *testing.T) {
+	scenario(t, func(w *world) {
+		records := func() []string { return strings.Split(strings.TrimSpace(w.ledger.history.String()), "\n") }
+		w.must(w.Create(w.widget, props{"Name": "a"}))
+		created := len(records())
+		w.must(w.Update(w.widget, props{"Name": "a", "Size": 2}))
+		if updated := len(records()) - created; created != 4 || updated != 3 {
+			w.Errorf("%d writes for a Create and %d for an Update", created, updated)
+		}
+		for size := range 30 {
+			w.must(w.Update(w.widget, props{"Name": "a", "Size": size}))
+		}
+		if all := records(); strings.Count(all[len(all)-1], `"key"`) != 12 {
+			w.Errorf("the item has grown to %s", all[len(all)-1])
+		}
 	})
 }

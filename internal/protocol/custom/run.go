@@ -66,6 +66,11 @@ func (r *run) serve(ctx context.Context) error {
 		r.env.Log.Info("handed over to another run", "hops", r.op.Hops)
 		return nil
 	}
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-r.spare/20)) // to log a failure before Lambda stops the run
+		defer cancel()
+	}
 	if err := Deliver(ctx, cmp.Or(r.Responses, http.DefaultTransport), r.ResponseURL, r.response(*answer).Encode()); err != nil {
 		return r.undelivered(err, "status", answer.Status, "reason", answer.Reason, "id", answer.ID)
 	}

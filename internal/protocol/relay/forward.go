@@ -135,7 +135,7 @@ func interrupted(err error, model, callbackContext map[string]any, faults int) e
 
 func backoff(earlier int) time.Duration {
 	ceiling := time.Second << min(max(earlier, 0), 5)
-	return ceiling/2 + rand.N(ceiling/2) //nolint:gosec // jitter
+	return ceiling/2 + rand.N(ceiling/2)
 }
 
 func invoke(ctx context.Context, env engine.Env, function string, request engine.Request, left time.Duration) (engine.Event, error) {
