@@ -75,6 +75,8 @@ func (o *ordeal) endure(story func(*ordeal)) {
 	before := o.inventory()
 	story(o)
 	o.expectSettled("at the end", before)
+	o.mu.Lock()
+	defer o.mu.Unlock()
 	if leaks(o.output.String(), o.secrets(o.set.create, o.set.update)) {
 		o.Errorf("a secret shows in:\n%s", &o.output)
 	}
