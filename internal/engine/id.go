@@ -24,6 +24,11 @@ func (t *Type) IDForm() string {
 	return t.idPrefix() + "<" + strings.Join(t.key, ">:<") + ">"
 }
 
+// VendorChoosesID reports whether two Creates of one model make two objects.
+func (t *Type) VendorChoosesID() bool {
+	return slices.ContainsFunc(t.key, func(name string) bool { return slices.Contains(t.Schema().ReadOnly, name) })
+}
+
 // Owns reports whether id is one that this type could have issued.
 func (t *Type) Owns(id string) bool {
 	_, err := t.parseID(id)

@@ -35,7 +35,7 @@ func secondCreateStory(o *ordeal) {
 	switch {
 	case id == first:
 		o.Fatalf("the Create showed the Id of another stack's object (error: %v)", err)
-	case o.vendorChoosesID():
+	case o.Type.VendorChoosesID():
 		o.expectSuccess(err)
 	case err == nil:
 		o.Fatal("the Create succeeded, though the name was taken")
@@ -76,6 +76,6 @@ func (o *ordeal) createUnderFire() (id string, err error) {
 		return err
 	})
 	name, _ := o.set.create["Name"].(string)
-	o.leakReported = err != nil && o.vendorChoosesID() && !o.Type.Owns(id) && name != "" && strings.Contains(err.Error(), name)
+	o.leakReported = err != nil && o.Type.VendorChoosesID() && !o.Type.Owns(id) && name != "" && strings.Contains(err.Error(), name)
 	return id, err
 }

@@ -114,9 +114,9 @@ func (w *world) survivesASecondCreate(stack protocol, id string, model Model) {
 	switch {
 	case second == id:
 		w.Fatalf("a second create showed the first one's Id (error: %v)", err)
-	case w.vendorChoosesID() && err != nil:
+	case w.Type.VendorChoosesID() && err != nil:
 		w.Fatalf("second create: %v", err)
-	case !w.vendorChoosesID() && !fault.Is(err, fault.AlreadyExists):
+	case !w.Type.VendorChoosesID() && !fault.Is(err, fault.AlreadyExists):
 		w.Fatalf("second create: got %s (%v), want AlreadyExists", fault.CodeOf(err), err)
 	}
 	w.mustDelete(stack, second, model)

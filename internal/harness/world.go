@@ -150,11 +150,6 @@ func (w *world) expectInventory(when string, want []string) {
 	}
 }
 
-// vendorChoosesID reports whether two Creates of one model make two objects.
-func (s Subject) vendorChoosesID() bool {
-	return slices.ContainsFunc(s.Type.Key(), func(name string) bool { return slices.Contains(s.Type.Schema().ReadOnly, name) })
-}
-
 func leaks(text string, secrets []string) bool {
 	return slices.ContainsFunc(secrets, func(secret string) bool {
 		quoted := schema.Text(secret)
