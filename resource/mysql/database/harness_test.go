@@ -1,0 +1,46 @@
+package database
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
+	"github.com/outboard-cfn/outboard/internal/harness"
+	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+)
+
+func TestHarness(t *testing.T) {
+	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
+		s.Do(t, "CREATE DATABASE shopXdb", "CREATE DATABASE shop_db2", "CREATE TABLE shop_db2.orders (id INT)")
+		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+			s.Keep(stage, "shopXdb", "shop_db2")
+			alter := func(clause string) func(harness.Model) {
+				return func(live harness.Model) {
+					s.Do(stage, "ALTER DATABASE "+mysqltest.Quote(fmt.Sprint(live["Name"]))+clause)
+				}
+			}
+			return harness.Vendor{
+				Config:    s.Config(),
+				Inventory: func() []string { return s.Inventory(stage) },
+				Drift: map[string]func(harness.Model){
+					"CharacterSet": alter(" CHARACTER SET ascii"),
+					"Collation":    alter(" COLLATE utf8mb4_swedish_ci"),
+				},
+				Random: random,
+			}
+		}})
+	})
+}
+
+func random(r *rand.Rand, previous harness.Model) harness.Model {
+	m := harness.Model{"Server": "main", "Name": mysqltest.AwkwardName(r)}
+	if previous != nil {
+		m["Name"] = previous["Name"]
+	}
+	set := []string{"utf8mb4", "utf8mb3", "latin1"}[r.IntN(3)]
+	dbstack.Maybe(r, m, "CharacterSet", set)
+	dbstack.Maybe(r, m, "Collation", set+"_bin", set+"_general_ci")
+	dbstack.Maybe(r, m, "ForceDelete", true, false)
+	return m
+}
