@@ -228,6 +228,13 @@ Resources:
 `, "1 warning unchecked Transform: Transform is not supported", "4 warning unchecked Fn::ForEach::Topics: ", "8 error property A.Lockd")
 }
 
+func TestIncludedSnippetsAreUnknown(t *testing.T) {
+	const include = `"Fn::Transform": {Name: "AWS::Include"}`
+	expect(t, preamble+shelfWith("A", "Size: 1, "+include))
+	expect(t, preamble+shelfWith("A", "Name: !FindInMap [M, a, b]")+"  B: {"+include+"}\nMappings: {M: {"+include+"}}",
+		"12 warning unchecked B: Fn::Transform is not supported", "13 warning unchecked Mappings.M: Fn::Transform")
+}
+
 func TestLibertiesThatCloudFormationAllows(t *testing.T) {
 	expect(t, preamble+`  Topic: {Type: AWS::SNS::Topic, Condition: "", Properties: !Ref AWS::NoValue, Metadata: {Self: !Ref Topic}}
   Api: {Type: AWS::ApiGateway::RestApi, Properties: {Body: {Condition: {}, Uri: !Sub "${!stage}", File: !Rain::Embed a.txt}}}

@@ -67,6 +67,9 @@ func (e *evaluator) literal(n *document.Node) Value {
 		return list
 	case document.Map:
 		for _, member := range n.Children {
+			if member.Key == "Fn::Transform" { // The one function that may stand beside other keys.
+				return e.refuse(call{member.Key, member, member})
+			}
 			if isFunction(member.Key) {
 				return e.fail(member, "%s must be the only key of its object; check the indentation of the keys beside it", member.Key)
 			}

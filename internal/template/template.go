@@ -119,8 +119,8 @@ func (r *reader) section(name string) []*document.Node {
 		switch {
 		case strings.HasPrefix(member.Key, "Fn::ForEach"):
 			r.macro(member, "Fn::ForEach")
-		case member.Key == "Fn::Transform":
-			r.macro(member, member.Key)
+		case member.Key == "Fn::Transform", member.Get("Fn::Transform") != nil, member.Tag == "!Transform":
+			r.macro(member, "Fn::Transform")
 		default:
 			members = append(members, member)
 		}
