@@ -19,7 +19,10 @@ const (
 	deletionRechecks = 12
 )
 
-func (c *call) create(ctx context.Context, v vendor) error {
+func (c *call) create(ctx context.Context, v vendor) (err error) {
+	if c.step.desired, err = v.complete(c.step.desired); err != nil {
+		return err
+	}
 	if !c.state.Claimed {
 		claim, err := c.claim(ctx, v)
 		if err != nil {
@@ -29,8 +32,7 @@ func (c *call) create(ctx context.Context, v vendor) error {
 			return Wait(0, "nothing of this name exists; creating it")
 		}
 	}
-	err := c.make(ctx, v)
-	if fault.Is(err, fault.AlreadyExists) {
+	if err := c.make(ctx, v); fault.Is(err, fault.AlreadyExists) {
 		return c.taken(err)
 	} else if err != nil {
 		return err
@@ -40,11 +42,8 @@ func (c *call) create(ctx context.Context, v vendor) error {
 
 // claim is Create's first look. Only after it may the Id be shown, since any Id that CloudFormation
 // has seen can come back in a rollback's Delete.
-func (c *call) claim(ctx context.Context, v vendor) (claim Claim, err error) {
-	if c.step.desired, err = v.complete(c.step.desired); err != nil {
-		return claim, err
-	}
-	claim, err = v.look(ctx, &c.step, c.keyOf(c.step.desired))
+func (c *call) claim(ctx context.Context, v vendor) (Claim, error) {
+	claim, err := v.look(ctx, &c.step, c.keyOf(c.step.desired))
 	if fault.Is(err, fault.AlreadyExists) {
 		return claim, c.taken(err)
 	} else if err != nil {
@@ -147,7 +146,11 @@ func (c *call) read(ctx context.Context, v vendor) error {
 }
 
 func (c *call) list(ctx context.Context, v vendor) error {
-	keys, next, err := v.list(ctx, c.step.desired, c.request.NextToken)
+	filter, err := v.complete(c.step.desired)
+	if err != nil {
+		return err
+	}
+	keys, next, err := v.list(ctx, filter, c.request.NextToken)
 	if err != nil {
 		return err
 	}

@@ -51,7 +51,8 @@ type Handlers[M any] interface {
 	// until the object is gone.
 	Delete(ctx context.Context, change *Change[M]) error
 
-	// List returns a page of keys and the next page's token, or "". Any field of filter may be nil.
+	// List returns a page of keys and the next page's token, or "". Any field of filter that
+	// Complete does not fill in may be nil.
 	List(ctx context.Context, filter *M, token string) (keys []*M, next string, err error)
 }
 

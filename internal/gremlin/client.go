@@ -41,7 +41,7 @@ func New(env engine.Env, config Config) (*Client, error) {
 		Header: http.Header{"Authorization": {"Key " + config.APIKey}, "Accept": {"application/json, text/plain"}},
 		Statuses: map[int]httpapi.Meaning{
 			http.StatusPaymentRequired: {Code: fault.ServiceLimitExceeded, Advice: "The team's Gremlin plan does not cover this scenario"},
-			http.StatusForbidden:       {Code: fault.AccessDenied, Advice: "The key's user needs SCENARIOS_READ and SCENARIOS_WRITE in the configured team"},
+			http.StatusForbidden:       {Code: fault.AccessDenied, Advice: "The key's user needs SCENARIOS_READ and SCENARIOS_WRITE in the scenario's team"},
 		},
 	})
 	if err != nil {
@@ -49,6 +49,9 @@ func New(env engine.Env, config Config) (*Client, error) {
 	}
 	return &Client{api: api, team: config.TeamID, secrets: env.Secrets}, nil
 }
+
+// Team returns a client that acts for the given team.
+func (c *Client) Team(id string) *Client { return &Client{api: c.api, team: id, secrets: c.secrets} }
 
 func (c *Client) do(ctx context.Context, method string, body, reply any, path ...string) error {
 	_, err := c.api.Do(ctx, httpapi.Request{

@@ -17,7 +17,7 @@ import (
 func TestTheExplorerCatchesAMissingSafeguard(t *testing.T) {
 	for name, mutant := range map[string]struct{ sound, broken, story, violation string }{
 		"look before create": {
-			"v.look(ctx, &c.step, c.keyOf(c.step.desired))", "ByAbsence, nil",
+			"v.look(ctx, &c.step, c.keyOf(c.step.desired))", "ByAbsence, error(nil)",
 			"create-second", "showed the Id of another stack's object",
 		},
 		"read back": {

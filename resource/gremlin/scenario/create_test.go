@@ -41,7 +41,7 @@ func (s *stack) expectOnly(ids ...string) {
 	var made []string
 	for _, scenario := range s.gremlin.Scenarios() {
 		if scenario.Name == "Lose a host" && !scenario.Archived {
-			made = append(made, "gremlin-scenario:v1:"+scenario.ID)
+			made = append(made, "gremlin-scenario:v1:"+gremlinsim.TeamID+":"+scenario.ID)
 		}
 	}
 	if !slices.Equal(made, slices.Compact(ids)) {

@@ -2,6 +2,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 
@@ -16,15 +17,23 @@ var schemaJSON []byte
 // Type is the catalogue's entry.
 var Type = engine.Define(engine.Definition[gremlin.Config, Model]{
 	Schema:   schemaJSON,
-	Key:      []string{"ScenarioId"},
+	Key:      []string{"TeamId", "ScenarioId"},
 	Validate: validate,
 	Open: func(env engine.Env, config gremlin.Config) (engine.Handlers[Model], error) {
 		client, err := gremlin.New(env, config)
-		return handlers{client}, err
+		return handlers{client, config.TeamID}, err
 	},
 })
 
-type handlers struct{ gremlin *gremlin.Client }
+type handlers struct {
+	gremlin     *gremlin.Client
+	defaultTeam string
+}
+
+func (h handlers) Complete(m *Model) error {
+	m.TeamId = cmp.Or(m.TeamId, &h.defaultTeam)
+	return nil
+}
 
 // Look has nothing to ask: a name is no identity in Gremlin, so only the stamp makes a scenario ours.
 func (handlers) Look(context.Context, *engine.Change[Model]) (engine.Claim, error) {
@@ -36,7 +45,7 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 	if err := schema.Convert(change.Desired, &scenario); err != nil {
 		return err
 	}
-	err := h.gremlin.Create(ctx, &scenario, change.Stamp)
+	err := h.gremlin.Team(*change.Desired.TeamId).Create(ctx, &scenario, change.Stamp)
 	if scenario.ID != "" {
 		change.Desired.ScenarioId = &scenario.ID
 	}
@@ -44,7 +53,7 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 }
 
 func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	scenario, err := h.gremlin.Get(ctx, *key.ScenarioId)
+	scenario, err := h.gremlin.Team(*key.TeamId).Get(ctx, *key.ScenarioId)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +66,7 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 	if err := schema.Convert(change.Desired, &desired); err != nil {
 		return err
 	}
-	return h.gremlin.Update(ctx, desired.ID, func(live *gremlin.Scenario) {
+	return h.gremlin.Team(*change.Desired.TeamId).Update(ctx, desired.ID, func(live *gremlin.Scenario) {
 		live.Name, live.Steps = desired.Name, desired.Steps
 		if change.Desired.Description != nil {
 			live.Description = desired.Description
@@ -72,15 +81,15 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 }
 
 func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
-	return h.gremlin.Delete(ctx, *change.Desired.ScenarioId)
+	return h.gremlin.Team(*change.Desired.TeamId).Delete(ctx, *change.Desired.ScenarioId)
 }
 
 // List has one page, as Gremlin's lists do.
-func (h handlers) List(ctx context.Context, _ *Model, _ string) ([]*Model, string, error) {
-	scenarios, err := h.gremlin.List(ctx)
+func (h handlers) List(ctx context.Context, filter *Model, _ string) ([]*Model, string, error) {
+	scenarios, err := h.gremlin.Team(*filter.TeamId).List(ctx)
 	keys := make([]*Model, len(scenarios))
 	for i, scenario := range scenarios {
-		keys[i] = &Model{ScenarioId: &scenario.ID}
+		keys[i] = &Model{TeamId: filter.TeamId, ScenarioId: &scenario.ID}
 	}
 	return keys, "", err
 }

@@ -7,6 +7,7 @@ package scenario
 type Model struct {
 	Id                 *string             `json:",omitzero"`
 	ScenarioId         *string             `json:",omitzero"`
+	TeamId             *string             `json:",omitzero"`
 	Name               *string             `json:",omitzero"`
 	Description        *string             `json:",omitzero"`
 	Hypothesis         *string             `json:",omitzero"`

@@ -255,7 +255,8 @@ func TestRefusalsAreNeverAbsence(t *testing.T) {
 		s.config["ApiKey"] = gremlinsim.ViewerKey
 		s.refused(remove(live), fault.AccessDenied, "SCENARIOS_WRITE")
 		s.config["TeamId"] = "another-team"
-		both(fault.AccessDenied, "in the configured team")
+		s.must(read(live)) // the Id has the team
+		s.refused(create(s.input("1_create")), fault.AccessDenied, "in the scenario's team")
 		s.config["ApiKey"] = "a-wrong-api-key"
 		both(fault.InvalidCredentials, "401")
 		delete(s.config, "TeamId")

@@ -139,9 +139,6 @@ func (h *handlers) Update(ctx context.Context, change *engine.Change[Model]) err
 }
 
 func (h *handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	if err := h.Complete(filter); err != nil {
-		return nil, "", err
-	}
 	integrations := integrationTypes
 	if filter.IntegrationType != nil {
 		integrations = []string{*filter.IntegrationType}
