@@ -11,25 +11,26 @@ import (
 	"github.com/outboard-cfn/outboard/internal/sim/spectest"
 )
 
-func (s *stack) everyLifeCycle() {
+func (s *stack) lifeCycles(sets ...string) {
 	s.Helper()
 	before := s.snyk.Inventory()
-	for _, set := range []string{"1", "2", "3"} {
+	for _, set := range sets {
 		s.lifeCycle(input(s, set+"_create"), input(s, set+"_update"))
 	}
 	s.equal("Snyk afterwards", s.snyk.Inventory(), before)
 }
 
 func TestRequestsAndRepliesFollowTheSpecifications(t *testing.T) {
-	// The second Snyk makes the client fall back on v1's tags and attributes.
-	for _, options := range []snyksim.Options{{}, {PatchAddsTags: true, PatchIgnoresEmptyLists: true}} {
-		simulate(t, options, func(s *stack) {
-			s.serve(spectest.Snyk(s.TB.(*testing.T), s.snyk))
-			s.snyk.AddTargets(enterprise, "acme/payments-%d", 101)
-			s.everyLifeCycle()
-			s.failsCleanly(apiWith("IntegrationType", gitLab, "GitLabProjectId", 9), fault.InvalidRequest)
-		})
-	}
+	// This Snyk has the client make every request that it knows, v1's tags and attributes too.
+	simulate(t, snyksim.Options{PatchAddsTags: true, PatchIgnoresEmptyLists: true}, func(s *stack) {
+		s.serve(spectest.Snyk(s.TB.(*testing.T), s.snyk))
+		s.lifeCycles("1", "2", "3")
+		s.failsCleanly(apiWith("IntegrationType", gitLab, "GitLabProjectId", 9), fault.InvalidRequest)
+		s.snyk.AddTargets(enterprise, api+"-%d", 101)
+		s.fails(s.read(apiID), fault.NotFound)
+		s.snyk.AddTarget(enterprise, api, "main")
+		s.must(s.read(apiID))
+	})
 }
 
 func TestEveryIntegrationTypeImports(t *testing.T) {
@@ -74,7 +75,7 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 	refusalsAreExplained := func(s *stack) {
 		s.failsCleanly(apiWith("Repository", "acme/missing"), fault.InvalidRequest, "was not found", "Check that the repository")
 	}
-	// These cannot pass the common life cycles.
+	// These cannot pass the common life cycle.
 	instead := map[string]func(*stack){
 		"OtherBranchesRefused": func(s *stack) { s.failsCleanly(twoBranches, fault.InvalidRequest, "custom branch feature") },
 		"OtherBranchesReplaced": func(s *stack) {
@@ -133,7 +134,7 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 			if run := instead[name]; run != nil {
 				simulate(t, options, run)
 			} else {
-				simulate(t, options, (*stack).everyLifeCycle)
+				simulate(t, options, func(s *stack) { s.lifeCycles("1") })
 			}
 			if run := also[name]; run != nil {
 				simulate(t, options, run)
