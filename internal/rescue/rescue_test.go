@@ -156,3 +156,15 @@ func FuzzFind(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkFind(b *testing.B) {
+	for name, line := range map[string]string{"log": samples()["a log of retries"] + "\n", "unclosed": "{a:['{ResponseURL:"} {
+		text := strings.Repeat(line, 1<<20/len(line))
+		b.Run(name, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				Find(text)
+			}
+		})
+	}
+}

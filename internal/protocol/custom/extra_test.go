@@ -31,6 +31,9 @@ func TestWhatAnExtraTypeIsTold(t *testing.T) {
 		r := &customtest.Resource{
 			Type: "Custom::Extra", LogicalID: "Extra", ID: "a", Properties: props{"Name": "a", "Key": "{{resolve:secretsmanager:app/gone}}"},
 		}
+		// In the rollback of a failed Update, the id fits the new properties and not the old.
+		w.must(w.Send(w.Request("Update", r, "a", props{"Name": "a"}, props{"Name": "never"})).Err())
+		calls = nil
 		w.must(w.Update(r, props{"Name": "b", "Key": "{{resolve:secretsmanager:app/new}}", "ServiceTimeout": 60}))
 		w.must(w.Delete(r))
 		if diff := cmp.Diff([]string{

@@ -44,12 +44,10 @@ func (r *run) step(ctx context.Context) {
 	}
 }
 
+// owns tries both sets of an Update's properties: in a rollback, the id goes with the new ones.
 func (r *run) owns() bool {
-	properties := r.ResourceProperties
-	if r.RequestType == Update {
-		properties = r.OldResourceProperties
-	}
-	return r.kind.Owns(r.op.From, declared(properties))
+	return r.kind.Owns(r.op.From, declared(r.ResourceProperties)) ||
+		r.RequestType == Update && r.kind.Owns(r.op.From, declared(r.OldResourceProperties))
 }
 
 func (r *run) plan(ctx context.Context) {

@@ -18,8 +18,8 @@ type Type struct {
 	// read-only ones of a SUCCESS event's model become Data.
 	CreateOnly, WriteOnly, ReadOnly []string
 
-	// Owns reports whether Handle should hear of id at all. The properties are those that id was last
-	// deployed with, their dynamic references unresolved.
+	// Owns reports whether Handle should hear of id at all. The properties are the request's, their
+	// dynamic references unresolved; for an Update, a yes to the old or to the new ones will do.
 	Owns func(id string, properties map[string]any) bool
 	// Plan decides how to carry out an Update. It writes nothing.
 	Plan func(ctx context.Context, env engine.Env, call Call) (Plan, error)
