@@ -1,8 +1,10 @@
 package mysql
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/go-sql-driver/mysql"
@@ -66,6 +68,20 @@ func (s *Session) statementError(purpose string, err error) error {
 		}
 		return fault.New(code, "%s could not %s: %w%s", s.server, purpose, err, advice)
 	}
+}
+
+// explain looks for the reason behind MariaDB's bare "operation failed", which it gives as a warning.
+func (s *Session) explain(ctx context.Context, purpose string, failure error) error {
+	warnings, err := s.query(ctx, purpose, "SHOW WARNINGS")
+	if err != nil {
+		return err
+	}
+	for _, warning := range warnings {
+		if number, err := strconv.ParseUint(warning["Code"], 10, 16); err == nil && number != errUserOperation {
+			return s.statementError(purpose, &mysql.MySQLError{Number: uint16(number), Message: warning["Message"]})
+		}
+	}
+	return failure
 }
 
 func meaningOf(number int, text string) (code fault.Code, advice string) {

@@ -2,6 +2,7 @@ package mysql
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql/driver"
 	"errors"
 	"fmt"
@@ -98,6 +99,18 @@ func supported(version string) bool {
 	parts := make([]int, 3)
 	_, err := fmt.Sscanf(version, "%d.%d.%d", &parts[0], &parts[1], &parts[2])
 	return err == nil && slices.Compare(parts, oldest) >= 0
+}
+
+// SameServer reports whether two connections end at one server, whatever names they used: only then
+// does one see the other's lock.
+func (s *Session) SameServer(ctx context.Context, other *Session) (bool, error) {
+	const purpose = "compare itself with another server"
+	name := literal("outboard_" + rand.Text())
+	if _, err := s.queryOne(ctx, purpose, "SELECT GET_LOCK("+name+", 0)"); err != nil {
+		return false, err
+	}
+	answer, err := other.queryOne(ctx, purpose, "SELECT IS_USED_LOCK("+name+") holder")
+	return answer["holder"] != "", err
 }
 
 // exec sends a statement. In an error, purpose follows "could not"; the statement itself may hold a

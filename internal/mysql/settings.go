@@ -46,7 +46,11 @@ func (s *Session) execUser(ctx context.Context, purpose, head string, settings U
 		return fault.New(fault.InvalidRequest, "Password is longer than the 256 bytes that MySQL allows: shorten it")
 	}
 	send := func(hash bool) error {
-		return s.exec(ctx, purpose, head+s.identified(settings, plugin, hash)+settings.clauses()+tail)
+		err := s.exec(ctx, purpose, head+s.identified(settings, plugin, hash)+settings.clauses()+tail)
+		if s.mariaDB && plugin != "" && numberOf(err) == errUserOperation {
+			return s.explain(ctx, purpose, err)
+		}
+		return err
 	}
 	// MariaDB's logs show statements whole, so it gets a hash, unless it has a policy to check.
 	err := send(s.mariaDB)

@@ -1,0 +1,50 @@
+package grant
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+)
+
+func TestPartialRevokes(t *testing.T) {
+	server := mysqltest.On(t, dbtest.DefaultMySQL)
+	server.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+		shop(t, s.Server)
+		reader := on("shop_db", "*", "SELECT")
+		s.MustCreate(reader)
+		s.Do(t, "SET GLOBAL partial_revokes = ON", "FLUSH PRIVILEGES")
+		defer s.Do(t, "DROP USER shop_app", "SET GLOBAL partial_revokes = OFF")
+
+		// The escaped name now opens nothing, which shows as drift that an update repairs.
+		s.Denies(t, "shop_app", "SELECT * FROM shop_db.orders")
+		s.Reads(databaseID, "Privileges", "[]")
+		s.Must(s.Update(databaseID, reader, reader))
+		s.Allows(t, "shop_app", "SELECT * FROM shop_db.orders")
+		s.Denies(t, "shop_app", "SELECT * FROM shopXdb.orders")
+		s.Must(s.Delete(databaseID, nil))
+
+		// Here the first GRANT only lifts the restriction.
+		s.Do(t, "GRANT SELECT ON *.* TO shop_app", "REVOKE SELECT ON shop_db.* FROM shop_app")
+		s.Spent()
+		s.MustCreate(reader)
+		if cost := s.Spent(); cost.Callbacks != 1 {
+			t.Errorf("the create took %+v", cost)
+		}
+
+		// A twin's second REVOKE would put a restriction back.
+		twin := make(chan error, 1)
+		s.Before = func(sql string) error {
+			if strings.HasPrefix(sql, "REVOKE") {
+				s.Before = nil
+				go func() { twin <- s.Delete(databaseID, nil) }()
+				s.Do(t, "DO SLEEP(0.3)")
+			}
+			return nil
+		}
+		s.Must(s.Delete(databaseID, nil))
+		<-twin
+		s.Allows(t, "shop_app", "SELECT * FROM shop_db.orders")
+	})
+}
