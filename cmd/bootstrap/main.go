@@ -9,10 +9,11 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/outboard-cfn/outboard/internal/function"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
 	"github.com/outboard-cfn/outboard/resource"
 )
 
 func main() {
 	log := slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	lambda.Start(function.New(function.ReadSettings(os.LookupEnv), log, resource.Catalog))
+	lambda.Start(function.New(function.ReadSettings(os.LookupEnv), log, resource.Catalog, customdb.Type()))
 }

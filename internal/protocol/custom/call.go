@@ -48,7 +48,7 @@ func (r *run) call(ctx context.Context, kind *Type, action engine.Action, proper
 	case w.Phase == restoring:
 		// Without write-only values, so that the object gets them whatever became of it.
 		call.Previous = encode(schema.Without(desired, kind.WriteOnly...))
-	case action == engine.Update:
+	case action == engine.Update, w.Phase == creating && r.RequestType == Update:
 		// A secret's former value is lost. Its reference differs from any value, so the present one is set.
 		previous := declared(r.OldResourceProperties)
 		resolved, _, _ := resolve(ctx, resolver, schema.Without(previous, kind.WriteOnly...))

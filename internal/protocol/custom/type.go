@@ -57,7 +57,7 @@ const (
 	// Restore is an Update whose Previous is its Properties less the write-only ones: it rolls back a
 	// replacement, whose properties never applied to this object.
 	Restore Plan = "restore"
-	// Replace is a Create. The old object waits for its Delete, and the new one is deleted again if
-	// the Create fails.
+	// Replace is a Create that has Previous. The old object waits for its Delete, and the new one is
+	// deleted again if the Create fails.
 	Replace Plan = "create"
 )

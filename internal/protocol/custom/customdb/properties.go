@@ -1,0 +1,103 @@
+package customdb
+
+import (
+	"cmp"
+	_ "embed"
+	"encoding/json"
+	"maps"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/mysql"
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
+
+//go:embed schema.json
+var source []byte
+
+// shape only checks properties. It has no handlers.
+var shape = engine.Define(engine.Definition[struct{}, properties]{Schema: source, Validate: validate})
+
+type properties struct {
+	DBName, DBUser, DBPassword        string
+	RDSEndpoint, RDSUser, RDSPassword string
+	Tls, CaCertificate                string
+	ForceDelete                       bool
+}
+
+func validate(p *properties) schema.Problems {
+	problems := slices.Concat(
+		mysql.CheckDatabaseName("DBName", &p.DBName), mysql.CheckUserName("DBUser", &p.DBUser), mysql.CheckPassword("DBPassword", &p.DBPassword),
+	)
+	if p.DBUser != "" && p.DBPassword == "" {
+		problems.Missing("DBPassword", "is needed with DBUser: give both or neither")
+	}
+	if p.DBUser == "" && p.DBPassword != "" {
+		problems.Missing("DBUser", "is needed with DBPassword: give both or neither")
+	}
+	if p.DBUser != "" && p.DBUser == p.RDSUser {
+		problems.Add("DBUser", "is the admin itself: choose another name, or leave out DBUser and DBPassword")
+	}
+	if _, _, ok := splitEndpoint(p.RDSEndpoint); !ok {
+		problems.Add("RDSEndpoint", "%q is not a host or host:port, such as db.example.com:3306", p.RDSEndpoint)
+	}
+	return problems
+}
+
+// decode returns what it can read, beside the problems.
+func decode(env engine.Env, text json.RawMessage) (p properties, problems schema.Problems) {
+	given, err := schema.Object(text)
+	if err == nil {
+		env.Secrets.Add(slices.Collect(maps.Values(shape.Schema().Root.Secrets(given)))...)
+		given, problems = shape.Check(given)
+		err = schema.Convert(given, &p)
+	}
+	if err != nil {
+		problems.Add("", "the properties cannot be read: %v", err)
+	}
+	return p, problems
+}
+
+func splitEndpoint(endpoint string) (host string, port int, ok bool) {
+	if !strings.Contains(endpoint, ":") {
+		return endpoint, 3306, !strings.ContainsAny(endpoint, "/ ")
+	}
+	host, digits, err := net.SplitHostPort(endpoint)
+	number, _ := strconv.ParseUint(digits, 10, 32)
+	return host, int(number), err == nil && host != "" && number > 0 && number <= 65535
+}
+
+// serverName is what the three types call the server in the configuration that they are given.
+const serverName = "RDSEndpoint"
+
+// config leads to p's server. A template chooses the host, so whatever the function fetched with its
+// own rights goes only to one that the operator has named.
+func (r *request) config(p properties) (dbserver.Config, error) {
+	host, port, _ := splitEndpoint(p.RDSEndpoint)
+	if len(r.FromSecrets) > 0 && !r.trusts(host) {
+		return dbserver.Config{}, fault.New(fault.AccessDenied, "%s came from a secret and may not be sent to %s: add that host to "+
+			"MySQL.AllowedMasterHosts in the function's configuration", strings.Join(r.FromSecrets, " and "), host)
+	}
+	return dbserver.Config{CaCertificate: r.settings.CaCertificate, Servers: []dbserver.Entry{{
+		Name: serverName, Host: host, Port: port, Username: p.RDSUser, Password: p.RDSPassword,
+		Tls: cmp.Or(p.Tls, r.settings.Tls, "verify-full"), CaCertificate: p.CaCertificate,
+	}}}, nil
+}
+
+func (r *request) trusts(host string) bool {
+	return allowsMasterHost(r.settings, host) ||
+		slices.ContainsFunc(r.settings.Servers, func(entry dbserver.Entry) bool { return strings.EqualFold(entry.Host, host) })
+}
+
+func allowsMasterHost(c dbserver.Config, host string) bool {
+	host = strings.ToLower(host)
+	return slices.ContainsFunc(c.AllowedMasterHosts, func(allowed string) bool {
+		allowed = strings.ToLower(allowed)
+		return host == allowed || strings.HasPrefix(allowed, "*.") && strings.HasSuffix(host, allowed[1:])
+	})
+}
