@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,8 +47,8 @@ func (r *reader) checkReference(at *document.Node, to reference) {
 	switch resource := r.byName[to.name]; {
 	case resource != nil && resource.Type != nil && to.attribute != "":
 		if attributes := resource.Type.Schema().ReadOnly; !slices.Contains(attributes, to.attribute) {
-			r.errorf(at, "%s has no attribute %s; %s", to.name, to.attribute,
-				suggest(to.attribute, attributes, "Fn::GetAtt can get "+strings.Join(attributes, ", ")))
+			offer := cmp.Or(strings.Join(attributes, ", "), "nothing from this type")
+			r.errorf(at, "%s has no attribute %s; %s", to.name, to.attribute, suggest(to.attribute, attributes, "Fn::GetAtt can get "+offer))
 		}
 	case isValue && to.attribute != "":
 		r.errorf(at, "%s is a parameter and has no attribute %s; use Ref", to.name, to.attribute)

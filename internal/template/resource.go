@@ -6,6 +6,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/document"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -110,19 +111,24 @@ func (r *reader) identify(resource *Resource) {
 	}
 }
 
-// suffixOf returns what follows the prefix in a type's registry or custom name.
-func suffixOf(t *engine.Type, custom bool) string {
-	_, suffix, _ := strings.Cut(t.Name(), "::")
-	if custom {
-		return strings.ReplaceAll(suffix, "::", "")
+// suffixOf returns what follows the prefix in a type's registry or custom name. A type that exists
+// only as a custom resource has one name.
+func suffixOf(t *engine.Type, asCustom bool) string {
+	name := t.Name()
+	if asCustom && !strings.HasPrefix(name, "Custom::") {
+		name = custom.NameOf(t)
 	}
+	_, suffix, _ := strings.Cut(name, "::")
 	return suffix
 }
 
 func (r *reader) find(name string) *engine.Type {
-	suffix, custom := strings.CutPrefix(name, "Custom::")
-	if !custom {
-		return r.catalog.Find(name)
+	suffix, isCustom := strings.CutPrefix(name, "Custom::")
+	if !isCustom {
+		if t := r.catalog.Find(name); t != nil && !strings.HasPrefix(t.Name(), "Custom::") {
+			return t
+		}
+		return nil
 	}
 	for _, t := range r.catalog {
 		if suffixOf(t, true) == suffix {
