@@ -4,5 +4,5 @@ MATRIX_PACKAGES ?= ./internal/mysql/... ./resource/mysql/... ./internal/protocol
 	./internal/postgres/... ./resource/postgresql/...
 
 .PHONY: test-matrix
-test-matrix: ## Test the database types on the other supported servers
-	OUTBOARD_TEST_SERVERS='$(MATRIX)' go test -timeout 30m $(MATRIX_PACKAGES)
+test-matrix: tools ## Test the database types on the other supported servers
+	OUTBOARD_TEST_SERVERS='$(MATRIX)' AWS_EC2_METADATA_DISABLED=true go test -timeout 30m $(MATRIX_PACKAGES)
