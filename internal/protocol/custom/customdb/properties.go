@@ -20,8 +20,8 @@ import (
 //go:embed schema.json
 var source []byte
 
-// shape only checks properties. It has no handlers.
-var shape = engine.Define(engine.Definition[struct{}, properties]{Schema: source, Validate: validate})
+// Shape only checks properties. It has no handlers.
+var Shape = engine.Define(engine.Definition[struct{}, properties]{Schema: source, Validate: validate})
 
 type properties struct {
 	DBName, DBUser, DBPassword        string
@@ -53,8 +53,8 @@ func validate(p *properties) schema.Problems {
 func decode(env engine.Env, text json.RawMessage) (p properties, problems schema.Problems) {
 	given, err := schema.Object(text)
 	if err == nil {
-		env.Secrets.Add(slices.Collect(maps.Values(shape.Schema().Root.Secrets(given)))...)
-		given, problems = shape.Check(given)
+		env.Secrets.Add(slices.Collect(maps.Values(Shape.Schema().Root.Secrets(given)))...)
+		given, problems = Shape.Check(given)
 		err = schema.Convert(given, &p)
 	}
 	if err != nil {
