@@ -3,11 +3,13 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/check"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
 )
 
 type checkReport struct {
@@ -41,7 +43,7 @@ It exits 1 if any finding is an error. Warnings alone exit 0, unless --strict is
 			if err != nil {
 				return err
 			}
-			checker := &check.Checker{Catalog: a.Catalog, Parameters: given}
+			checker := &check.Checker{Catalog: append(slices.Clip(a.Catalog), customdb.Shape), Parameters: given}
 			report := a.checkAll(checker, paths)
 			if err := a.report(report, func() { a.printCheck(report) }); err != nil {
 				return err

@@ -48,6 +48,24 @@ func TestCheckParameters(t *testing.T) {
 	checkText(t, checkedTemplate, "--parameter", "Frequency").expect(t, exitError, "joined by =")
 }
 
+func TestCheckCustomDB(t *testing.T) {
+	const head = `Parameters: {P: {Type: String}}
+Resources:
+  Db:
+    Type: Custom::DB
+    Properties: {ServiceToken: arn, `
+	for properties, want := range map[string]string{
+		"DBName: !Ref P, DBUser: !Ref P, DBPassword: !Ref P, RDSEndpoint: !Ref P, RDSUser: !Ref P, RDSPassword: !Ref P": "No findings: checked 1",
+		"DBName: a, DBUser: b, DBPassword: !Ref P, RDSEndpoint: h, RDSUser: c, RDSPassword: !Ref P":                     "No findings: checked 1",
+		"DBName: a, RDSEndpoint: h, RDSUser: c, RDSPassword: hunter2":                                                   "warning: Db.RDSPassword: is a secret",
+		"Engine: postgres, Host: h, DBName: a":                                                                          "another provider's resource",
+	} {
+		checkText(t, head+properties+"}").expect(t, exitOK, want)
+	}
+	checkText(t, head+"DbName: a, RDSEndpoint: https://h/, RDSUser: c, RDSPassword: !Ref P}\nOutputs: {O: {Value: !GetAtt Db.Name}}").
+		expect(t, exitError, "Db.DbName: is not a known property; did you mean DBName?", "Db.RDSEndpoint: ", "Db has no attribute Name", "3 errors")
+}
+
 func TestCheckAsJSON(t *testing.T) {
 	const want = `{
   "version": 1,
