@@ -33,7 +33,7 @@ func templateOf(t *engine.Type, objects []*stack.Listed) string {
 			indent = "  # "
 			fmt.Fprintf(&entry, "# To complete: %s\n", problem)
 		}
-		if slices.ContainsFunc(t.Key(), func(part string) bool { return slices.Contains(t.Schema().ReadOnly, part) }) {
+		if t.VendorChoosesID() {
 			fmt.Fprintf(&entry, "# Import as %s=%s\n", name, object.ID)
 		}
 		fmt.Fprintf(&entry, "%s:\n  Type: %s\n  DeletionPolicy: Retain\n  UpdateReplacePolicy: Retain\n  Properties:", name, object.Type)

@@ -86,6 +86,8 @@ func (d *deployment) prepare(ctx context.Context, plan *Plan) error {
 	for _, r := range d.resources {
 		if change, _ := find(plan.Changes, r.Name); change.Action == None || change.policiesOnly {
 			continue
+		} else if change.impossible {
+			return fmt.Errorf("%s: %s", r.Name, change.Reason)
 		}
 		w, err := d.wish(r)
 		if err == nil {

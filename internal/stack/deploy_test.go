@@ -232,6 +232,7 @@ func TestRefusalsComeBeforeAnyChange(t *testing.T) {
 		"--value import:X=VALUE": thing("B", "Name: !ImportValue X"),
 		"--resolve":              thing("B", "Name: b, Password: '{{resolve:secretsmanager:db}}'"),
 		"is part of the Id":      thing("B", "Name: !Ref P") + secret,
+		"Name must change too":   thing("A", "Name: a, Zone: z"),
 		"cannot change its type": ticket("A", "Name: a"),
 	} {
 		t.Run(want, func(t *testing.T) {

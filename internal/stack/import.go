@@ -90,7 +90,7 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 	} else if live == nil {
 		return record{}, fmt.Errorf("%s does not exist. Name only the resources to import, and deploy the others", w.ID)
 	}
-	for _, difference := range drifted(definition, w.plain, live) {
+	for _, difference := range drifted(definition, definition.WithDefaults(w.plain, nil), live) {
 		if slices.Contains(definition.CreateOnly, difference.Property()) {
 			return record{}, fmt.Errorf("%s has another %s than the template, and that cannot change in place", w.ID, difference.Path)
 		}

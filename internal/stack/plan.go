@@ -4,7 +4,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/template"
 )
@@ -53,6 +56,8 @@ type Change struct {
 	live model
 	// policiesOnly marks an update that the vendor has no part in.
 	policiesOnly bool
+	// impossible marks a replacement that is bound to fail, in CloudFormation too.
+	impossible bool
 }
 
 func (c Change) name() string { return c.Resource }
@@ -170,6 +175,10 @@ func (d *deployment) compare(w wish, live model) Change {
 		change.Action, change.Retains = Replace, d.retains(was.replacedBy(w.record))
 		if !slices.ContainsFunc(change.Differences, func(d Difference) bool { return d.Replaces && d.Template != any(Unknown) }) {
 			change.Reason = "only if the value that is not yet known differs"
+		} else if t := d.options.Catalog.Find(w.Type); keepsID(t, change.Differences) {
+			change.Reason = "this cannot be deployed: the new object would have the old one's Id, " +
+				"so one of " + strings.Join(t.Key(), ", ") + " must change too"
+			change.impossible = true
 		}
 	case len(change.Differences) > 0:
 		change.Action = Update
@@ -177,6 +186,13 @@ func (d *deployment) compare(w wish, live model) Change {
 		change.Action = None
 	}
 	return change
+}
+
+// keepsID reports whether a replacement would name the very object that it is to replace.
+func keepsID(t *engine.Type, differences []Difference) bool {
+	return !t.VendorChoosesID() && !slices.ContainsFunc(differences, func(d Difference) bool {
+		return slices.Contains(t.Key(), d.Path) && (d.Template != d.Live || d.Live == any(redact.Mask))
+	})
 }
 
 // replacedBy returns r as it is retired: the new template's UpdateReplacePolicy decides its fate.

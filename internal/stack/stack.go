@@ -30,6 +30,12 @@ type stack struct {
 	// seen holds, for each resource, the plain properties that this run has met. Sealed values can
 	// be recovered only from them.
 	seen map[string][]model
+	// changes counts the changes to state.
+	changes int
+
+	writing sync.Mutex
+	// written is how many of the changes are on disk.
+	written int
 }
 
 // load opens a state file for reading. That takes no lock, since the file is never half written.
@@ -95,14 +101,26 @@ func (r *Runner) locked(path string, change func(*stack) error) error {
 	return change(s)
 }
 
-// save changes the state and writes it.
+// save changes the state, and returns once that is on disk. Changes made during one write share the next.
 func (s *stack) save(change func(*state)) error {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	change(&s.state)
-	if err := s.state.write(s.path, !s.options.Throwaway); err != nil {
+	s.changes++
+	own := s.changes
+	s.mu.Unlock()
+
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if s.written >= own {
+		return nil
+	}
+	s.mu.Lock()
+	snapshot, changes := s.state.clone(), s.changes
+	s.mu.Unlock()
+	if err := snapshot.write(s.path, !s.options.Throwaway); err != nil {
 		return fmt.Errorf("saving the state: %w", err)
 	}
+	s.written = changes
 	return nil
 }
 

@@ -111,6 +111,16 @@ func (s *state) records() []record {
 	return records
 }
 
+// clone copies the lists. Records are replaced, never changed, so they may be shared.
+func (s *state) clone() *state {
+	c := *s
+	c.Resources, c.Retired = slices.Clone(s.Resources), slices.Clone(s.Retired)
+	if s.Journal != nil {
+		c.Journal = &journal{s.Journal.Fingerprint, s.Journal.RollingBack, slices.Clone(s.Journal.Steps)}
+	}
+	return &c
+}
+
 func (s *state) empty() bool { return len(s.records()) == 0 }
 
 // readState takes a missing file for an empty stack, and nothing else.

@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
@@ -81,8 +80,7 @@ func (s *stack) madeNothing(st step, failure error, repeated, lacksSecrets bool)
 		return code == fault.AlreadyExists || code == fault.InvalidRequest && !lacksSecrets
 	}
 	// Where the vendor chooses the id, a lost reply hides the object.
-	t := s.options.Catalog.Find(st.Type)
-	return !code.Passing() || !slices.ContainsFunc(t.Key(), func(name string) bool { return slices.Contains(t.Schema().ReadOnly, name) })
+	return !code.Passing() || !s.options.Catalog.Find(st.Type).VendorChoosesID()
 }
 
 // neverBegan reports whether an interrupted Create has shown no Id, and the object it names is absent.
