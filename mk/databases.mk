@@ -1,8 +1,15 @@
+.PHONY: demo-db test-matrix
+
+SERVER := mysql-8.4
+
+demo-db: build/outboard ## Deploy a database, user and grant to a real server, and log in [SERVER=mariadb-10.11]
+	$(GO_BUILD) -o build/demodb ./tools/demodb
+	@build/demodb build/outboard '$(SERVER)'
+
 # The servers that `make test` leaves out.
 MATRIX ?= mysql-8.0 mysql-9 mysql-8.4+partial_revokes=ON postgresql-15 postgresql-16
-MATRIX_PACKAGES ?= ./internal/mysql/... ./resource/mysql/... ./internal/protocol/custom/customdb/... \
+MATRIX_PACKAGES ?= ./internal/mysql/... ./resource/mysql/... ./internal/protocol/custom/customdb \
 	./internal/postgres/... ./resource/postgresql/...
 
-.PHONY: test-matrix
-test-matrix: tools ## Test the database types on the other supported servers
-	OUTBOARD_TEST_SERVERS='$(MATRIX)' AWS_EC2_METADATA_DISABLED=true go test -timeout 30m $(MATRIX_PACKAGES)
+test-matrix: tools bin/bootstrap ## Test the database types on the other supported servers
+	OUTBOARD_TEST_SERVERS='$(MATRIX)' $(GO_TEST) $(MATRIX_PACKAGES)
