@@ -70,13 +70,20 @@ func (s *Session) identified(settings UserSettings, plugin string, hash bool) st
 	case s.mariaDB && (plugin == "ed25519" || plugin == "parsec"):
 		return " IDENTIFIED VIA " + plugin + " USING PASSWORD(" + literal(*password) + ")"
 	case hash:
-		once := sha1.Sum([]byte(*password))                                    //nolint:gosec // See the import.
-		return fmt.Sprintf(" IDENTIFIED BY PASSWORD '*%X'", sha1.Sum(once[:])) //nolint:gosec // See the import.
+		return " IDENTIFIED BY PASSWORD " + literal(nativeHash(*password))
 	case !s.mariaDB && plugin != "" && !keepsPassword(plugin):
 		return " IDENTIFIED WITH caching_sha2_password BY " + literal(*password)
 	default:
 		return " IDENTIFIED BY " + literal(*password)
 	}
+}
+
+// nativeHash is what mysql_native_password stores.
+//
+//nolint:gosec // The server fixes the algorithm.
+func nativeHash(password string) string {
+	once := sha1.Sum([]byte(password))
+	return fmt.Sprintf("*%X", sha1.Sum(once[:]))
 }
 
 func (u UserSettings) clauses() (clauses string) {

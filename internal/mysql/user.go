@@ -125,8 +125,22 @@ func (s *Session) CreateUser(ctx context.Context, account Account, settings User
 	if fault.Is(err, fault.NotFound) {
 		return refusal
 	}
-	_, err = s.claim("a user "+account.String(), !s.mariaDB, s.mariaDB || live.stamp == stamp, err)
+	ours := live.stamp == stamp
+	if s.mariaDB && err == nil {
+		ours, err = s.logsInBy(ctx, account, live, settings)
+	}
+	_, err = s.claim("a user "+account.String(), !s.mariaDB, ours, err)
 	return err
+}
+
+// logsInBy is the nearest thing to a stamp that a MariaDB user has.
+func (s *Session) logsInBy(ctx context.Context, account Account, live User, settings UserSettings) (bool, error) {
+	if settings.Password == nil {
+		return live.UsesIAM(), nil
+	}
+	rows, err := s.query(ctx, "read the user "+account.String(), "SELECT 1 FROM mysql.global_priv WHERE "+account.condition()+
+		" AND JSON_VALUE(Priv, '$.authentication_string') = "+literal(nativeHash(*settings.Password)))
+	return len(rows) > 0, err
 }
 
 // AlterUser applies the settings that are not nil.

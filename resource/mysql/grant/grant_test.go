@@ -304,6 +304,17 @@ func TestAwkwardNamesOpenTheirOwnObjects(t *testing.T) {
 	})
 }
 
+func TestAUserNamedLikeAKeywordIsOnlyThatUser(t *testing.T) {
+	inShop(t, func(t *testing.T, s mysqltest.Bench) {
+		for _, name := range []string{"public", "CURRENT_USER", "NONE"} {
+			s.Do(t, "CREATE USER "+mysqltest.Quote(name)+"@'%' IDENTIFIED BY '"+mysqltest.Password+"'")
+			s.MustCreate(with(on("shop_db", "*", "SELECT"), "User", name))
+			s.Allows(t, name, "SELECT * FROM shop_db.orders")
+			s.Denies(t, "shop_app", "SELECT * FROM shop_db.orders")
+		}
+	})
+}
+
 func TestFiftyGrantsAtOnce(t *testing.T) {
 	inShop(t, func(t *testing.T, s mysqltest.Bench) {
 		var databases []string

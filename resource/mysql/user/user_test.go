@@ -155,8 +155,8 @@ func TestAnExistingUserIsLeftAloneAndCanBeImported(t *testing.T) {
 	})
 }
 
-func TestMySQLTellsALateRivalFromItsOwnWork(t *testing.T) {
-	mysqltest.On(t, dbtest.DefaultMySQL).Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+func TestALateRivalKeepsItsUser(t *testing.T) {
+	mysqltest.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
 		s.Before = func(sql string) error {
 			if strings.HasPrefix(sql, "CREATE USER") {
 				s.Do(t, mysqltest.User("app"))
@@ -164,12 +164,15 @@ func TestMySQLTellsALateRivalFromItsOwnWork(t *testing.T) {
 			return nil
 		}
 		id, err := s.Create(app("Password", "usurper"))
-		if s.Refused(err, fault.AlreadyExists); id != "" {
+		if s.Refused(err, fault.AlreadyExists); id != "" && !s.IsMariaDB() {
 			t.Errorf("a rollback would delete %s", id)
 		}
 		s.Allows(t, "app")
+	})
+}
 
-		s.Before = nil
+func TestMySQLStampsAUser(t *testing.T) {
+	mysqltest.On(t, dbtest.DefaultMySQL).Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
 		s.MustCreate(app("Name", "ours"))
 		if stamp := s.Query(t, "", "SELECT attribute FROM information_schema.user_attributes WHERE user = 'ours'")[0]; !strings.HasPrefix(stamp, `{"outboard": "outboard_v1_`) {
 			t.Errorf("the stamp is %q", stamp)
