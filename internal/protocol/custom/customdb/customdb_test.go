@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"net"
 	"net/http/httptest"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
@@ -271,6 +273,39 @@ func TestAnOldStyleID(t *testing.T) {
 		answer := w.stack.Send(w.stack.Request("Update", w.db, "shop_db-someone", w.with("DBPassword", "usurper"), w.with()))
 		w.refused(answer.Err(), fault.NotFound, "neither Outboard's nor")
 		w.works("shop_db", "app")
+	})
+}
+
+func TestALostReplyChangesNoOutcome(t *testing.T) {
+	stride := int64(17)
+	if os.Getenv("OUTBOARD_FAULTS") == "all" {
+		stride = 1
+	}
+	run(t, func(_ *testing.T, w *world) {
+		for at, struck := stride, true; struck; at += stride {
+			struck = false
+			for _, operation := range []func(){
+				func() { w.create(); w.holds("shop_db", "app") },
+				func() { w.update("DBUser", "app2"); w.holds("shop_db", "app2") },
+				func() { w.update("DBName", "next"); w.holds("next", "app2"); w.works("next", "app2") },
+				w.deleteAll,
+			} {
+				w.loseReply.Store(at)
+				operation()
+				struck = struck || w.loseReply.Load() <= 0
+			}
+		}
+	})
+}
+
+func TestACancelledCreateIsClearedAway(t *testing.T) {
+	run(t, func(_ *testing.T, w *world) {
+		w.ledger = new(custom.Memory)
+		for _, after := range []time.Duration{1500 * time.Millisecond, time.Minute} {
+			w.stack.CancelCreate(w.db, w.with(), after)
+			w.stack.Settle()
+			w.holds()
+		}
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"net"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 
@@ -28,6 +29,8 @@ type world struct {
 	// hosts holds the loopback address behind each name. No other name is ever dialled.
 	hosts      map[string]string
 	beforeDial func()
+	// loseReply, once it has counted down to zero, breaks the connection after that write.
+	loseReply atomic.Int64
 }
 
 // run runs test in virtual time, on MySQL with a ledger and on MariaDB without one.
@@ -61,7 +64,25 @@ func (w *world) dial(ctx context.Context, network, address string) (net.Conn, er
 	if w.hosts[host] == "" {
 		return nil, errors.New("no such host")
 	}
-	return new(net.Dialer).DialContext(ctx, network, w.hosts[host])
+	conn, err := new(net.Dialer).DialContext(ctx, network, w.hosts[host])
+	if err != nil {
+		return nil, err
+	}
+	return lossy{conn, &w.loseReply}, nil
+}
+
+type lossy struct {
+	net.Conn
+	countdown *atomic.Int64
+}
+
+func (l lossy) Write(request []byte) (int, error) {
+	n, err := l.Conn.Write(request)
+	if l.countdown.Add(-1) == 0 {
+		_, _ = l.Read(make([]byte, 1)) // The server has acted once it answers.
+		_ = l.Close()
+	}
+	return n, err
 }
 
 // with returns the present properties, changed by pairs of name and value. Nil removes one.
