@@ -24,8 +24,19 @@ func Each(t *testing.T, test func(t *testing.T, s Server)) {
 	dbtest.Each(t, []dbtest.Kind{dbtest.PostgreSQL}, func(t *testing.T, server *dbtest.Server) {
 		s := Server{server}
 		s.Keep(t)
+		s.cheapenLogins(t)
 		test(t, s)
 	})
+}
+
+// cheapenLogins saves the hashing that is otherwise half of what these tests cost under the race detector.
+func (s Server) cheapenLogins(t testing.TB) {
+	t.Helper()
+	if s.Major() >= 16 {
+		s.Exec(t, "", "SET scram_iterations = 1",
+			"ALTER ROLE "+s.Admin.Name+" PASSWORD "+postgres.Literal(s.Admin.Password),
+			"ALTER ROLE "+s.Superuser.Name+" PASSWORD "+postgres.Literal(s.Superuser.Password))
+	}
 }
 
 // Keep drops every database and role but the server's own and the named ones.
