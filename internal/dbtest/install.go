@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -27,7 +28,7 @@ func (p program) prefix() string { return filepath.Dir(filepath.Dir(p.path)) }
 
 // command runs one of the program's tools, which finds the libraries unpacked beside it.
 func (p program) command(args ...string) *exec.Cmd {
-	cmd := exec.Command(args[0], args[1:]...)
+	cmd := exec.CommandContext(context.Background(), args[0], args[1:]...)
 	cmd.Dir = "/"
 	if p.home != "" {
 		usr, _ := filepath.Glob(filepath.Join(p.home, "usr/lib/*-linux-gnu"))
@@ -109,7 +110,7 @@ func installFromCondaForge(spec Spec, home, cache string) error {
 	}
 	for _, manager := range []string{"micromamba", "mamba", "conda"} {
 		if _, err := exec.LookPath(manager); err == nil {
-			cmd := exec.Command(manager, "create", "--yes", "--quiet", "--prefix", home, "--override-channels", "--channel", "conda-forge", name)
+			cmd := exec.CommandContext(context.Background(), manager, "create", "--yes", "--quiet", "--prefix", home, "--override-channels", "--channel", "conda-forge", name)
 			cmd.Env = append(os.Environ(), "MAMBA_ROOT_PREFIX="+cache, "CONDA_PKGS_DIRS="+filepath.Join(cache, "pkgs"))
 			_, err := run(cmd)
 			return err
@@ -127,7 +128,7 @@ func installFromDebian(spec Spec, home string) error {
 	}
 	defer os.RemoveAll(work)
 	apt := func(args ...string) (string, error) {
-		cmd := exec.Command("apt-get", append([]string{
+		cmd := exec.CommandContext(context.Background(), "apt-get", append([]string{
 			"-q", "-o", "Dir::State::Lists=" + filepath.Join(work, "lists"), "-o", "Dir::Cache=" + work,
 			"-o", "Debug::NoLocking=true", "-o", "Acquire::Languages=none",
 		}, args...)...)
@@ -153,7 +154,7 @@ func installFromDebian(spec Spec, home string) error {
 	}
 	archives, _ := filepath.Glob(filepath.Join(work, "*.deb"))
 	for _, archive := range archives {
-		if _, err := run(exec.Command("dpkg", "-x", archive, home)); err != nil {
+		if _, err := run(exec.CommandContext(context.Background(), "dpkg", "-x", archive, home)); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package dbtest
 
 import (
 	"cmp"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"database/sql"
@@ -104,7 +105,7 @@ func (s *Server) login(account Account, database string, secure *tls.Config) (*s
 		return nil, err
 	}
 	db.SetMaxOpenConns(1)
-	if err := db.Ping(); err != nil {
+	if err := db.PingContext(context.Background()); err != nil {
 		_ = db.Close()
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -119,7 +120,7 @@ func (s *Server) bringProgramInReach() (err error) {
 	if s.program, err = install(s.Spec, s.tools, s.file("program")); err != nil {
 		return err
 	}
-	_, err = run(exec.Command("chmod", "-R", "a+rX", s.program.home))
+	_, err = run(exec.CommandContext(context.Background(), "chmod", "-R", "a+rX", s.program.home))
 	return err
 }
 
@@ -132,7 +133,7 @@ func (s *Server) copyData() error {
 	}
 	defer unlock()
 	if exists(pristine) {
-		_, err := run(exec.Command("cp", "-R", pristine, s.file("data")))
+		_, err := run(exec.CommandContext(context.Background(), "cp", "-R", pristine, s.file("data")))
 		return err
 	}
 	if _, err := run(s.command(products[s.Spec.Kind()].initialise(s)...)); err != nil {
@@ -142,14 +143,14 @@ func (s *Server) copyData() error {
 	if err := os.RemoveAll(partial); err != nil {
 		return err
 	}
-	if _, err := run(exec.Command("cp", "-R", s.file("data"), partial)); err != nil {
+	if _, err := run(exec.CommandContext(context.Background(), "cp", "-R", s.file("data"), partial)); err != nil {
 		return err
 	}
 	return os.Rename(partial, pristine)
 }
 
 func (s *Server) choosePort() error {
-	listener, err := net.Listen("tcp", s.Host+":0")
+	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", s.Host+":0")
 	if err != nil {
 		return err
 	}
@@ -182,7 +183,7 @@ func (s *Server) createAccounts() error {
 	}
 	defer db.Close()
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(20 * time.Millisecond) {
-		if err = db.Ping(); err == nil {
+		if err = db.PingContext(context.Background()); err == nil {
 			break
 		}
 		if exists(s.file("stopped")) || time.Now().After(deadline) {
@@ -190,7 +191,7 @@ func (s *Server) createAccounts() error {
 		}
 	}
 	for _, statement := range products[s.Spec.Kind()].accounts(s) {
-		if _, err := db.Exec(statement); err != nil {
+		if _, err := db.ExecContext(context.Background(), statement); err != nil {
 			return fmt.Errorf("making the accounts: %w", err)
 		}
 	}

@@ -1,6 +1,7 @@
 package dbtest
 
 import (
+	"context"
 	"database/sql"
 	"strings"
 	"sync"
@@ -49,7 +50,7 @@ func (s *Server) Exec(t testing.TB, database string, statements ...string) {
 	db := s.loginSuperuser(t, database)
 	defer db.Close()
 	for _, statement := range statements {
-		if _, err := db.Exec(statement); err != nil {
+		if _, err := db.ExecContext(context.Background(), statement); err != nil {
 			t.Fatalf("%s: %v", statement, err)
 		}
 	}
@@ -78,7 +79,7 @@ func (s *Server) loginSuperuser(t testing.TB, database string) *sql.DB {
 }
 
 func queryLines(db *sql.DB, query string, args []any) ([]string, error) {
-	rows, err := db.Query(query, args...)
+	rows, err := db.QueryContext(context.Background(), query, args...)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"context"
 	"crypto/rand"
 	"database/sql"
 	"errors"
@@ -95,7 +96,7 @@ func (d demo) outboard(verb string, code int) func() error {
 	return func() error {
 		line := verb + " reports.yml --config config.json"
 		fmt.Println("$ outboard", line, "--resolve ...")
-		command := exec.Command(d.binary, append(strings.Fields(line), "--resolve", reference+"="+d.reader.Password)...)
+		command := exec.CommandContext(context.Background(), d.binary, append(strings.Fields(line), "--resolve", reference+"="+d.reader.Password)...)
 		command.Dir, command.Stdout, command.Stderr = d.dir, os.Stdout, os.Stdout
 		command.Env = append(os.Environ(), "AWS_EC2_METADATA_DISABLED=true")
 		if err := command.Run(); command.ProcessState == nil {
@@ -132,7 +133,7 @@ func (d demo) ask(account dbtest.Account, statement string) (answer string, err 
 		return "", err
 	}
 	defer db.Close()
-	if err = db.QueryRow(statement).Scan(&answer); errors.Is(err, sql.ErrNoRows) {
+	if err = db.QueryRowContext(context.Background(), statement).Scan(&answer); errors.Is(err, sql.ErrNoRows) {
 		return "OK", nil
 	}
 	return answer, err

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 )
 
@@ -44,7 +45,9 @@ func TestPartialRevokes(t *testing.T) {
 			return nil
 		}
 		s.Must(s.Delete(databaseID, nil))
-		<-twin
+		if err := <-twin; !fault.Is(err, fault.NotFound) {
+			s.Must(err) // On a slow machine it had to wait, and then counts the deletion as its own.
+		}
 		s.Allows(t, "shop_app", "SELECT * FROM shop_db.orders")
 	})
 }

@@ -155,7 +155,7 @@ func TestARivalThatTakesTheUserLateKeepsIt(t *testing.T) {
 }
 
 func TestAReplacementNeverCostsWhatIsStillInUse(t *testing.T) {
-	run(t, func(t *testing.T, w *world) {
+	run(t, func(_ *testing.T, w *world) {
 		w.create("ForceDelete", true)
 		for _, change := range [][]any{{"DBName", "next"}, {"DBName", "next", "DBUser", "app2"}, {"DBName", "next", "RDSEndpoint", "alias.test"}} {
 			for _, swapped := range []bool{false, true} {
