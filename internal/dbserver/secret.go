@@ -44,7 +44,7 @@ func (c Config) entryFromSecret(ctx context.Context, env engine.Env, kind Kind, 
 			return Entry{}, err
 		}
 		// Whoever can write the first secret chooses the host, and must not collect the master's password there.
-		if !strings.EqualFold(admin.host, named.host) && !c.allowsMasterHost(named.host) {
+		if !strings.EqualFold(admin.host, named.host) && !c.AllowsMasterHost(named.host) {
 			return Entry{}, fault.New(fault.AccessDenied,
 				"the secret %s would send the password of its masterarn to %s, which that secret does not name: add the host to %s.AllowedMasterHosts in the configuration",
 				arn, named.host, kind.section)
@@ -57,7 +57,8 @@ func (c Config) entryFromSecret(ctx context.Context, env engine.Env, kind Kind, 
 	return entry, nil
 }
 
-func (c Config) allowsMasterHost(host string) bool {
+// AllowsMasterHost reports whether AllowedMasterHosts admits a host.
+func (c Config) AllowsMasterHost(host string) bool {
 	host = strings.ToLower(host)
 	return slices.ContainsFunc(c.AllowedMasterHosts, func(allowed string) bool {
 		allowed = strings.ToLower(allowed)

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
@@ -21,37 +22,37 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 	cloud := testenv.StartMoto(t).Config()
 	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return cloud, nil }}
 	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
-		call := func(operation string, input pgtest.Model) string {
+		call := func(operation string, input dbstack.Model) string {
 			var output struct{ ARN string }
 			if err := awsapi.Call(t.Context(), cloud, awsapi.SecretsManager, operation, input, &output); err != nil {
 				t.Fatal(err)
 			}
 			return output.ARN
 		}
-		store := func(folder string, secret pgtest.Model) string {
-			return call("CreateSecret", pgtest.Model{"Name": folder + rand.Text(), "SecretString": schema.Text(secret), "ClientRequestToken": rand.Text() + rand.Text()})
+		store := func(folder string, secret dbstack.Model) string {
+			return call("CreateSecret", dbstack.Model{"Name": folder + rand.Text(), "SecretString": schema.Text(secret), "ClientRequestToken": rand.Text() + rand.Text()})
 		}
-		master := store("rds!", pgtest.Model{"username": s.Admin.Name, "password": s.Admin.Password})
-		access := store("db/", pgtest.Model{"host": s.Host, "port": s.Port, "masterarn": master})
+		master := store("rds!", dbstack.Model{"username": s.Admin.Name, "password": s.Admin.Password})
+		access := store("db/", dbstack.Model{"host": s.Host, "port": s.Port, "masterarn": master})
 
 		secrets := "arn:aws:secretsmanager:" + testenv.Region + ":" + testenv.Account + ":secret:"
-		config := schema.Text(pgtest.Model{"PostgreSQL": pgtest.Model{
+		config := schema.Text(dbstack.Model{"PostgreSQL": dbstack.Model{
 			"AllowedSecretPrefixes": []string{secrets + "db/", secrets + "rds!"}, "AllowedMasterHosts": []string{s.Host}, "CaCertificate": s.CA,
 		}})
-		handle := func(action engine.Action, m pgtest.Model) engine.Event {
+		handle := func(action engine.Action, m dbstack.Model) engine.Event {
 			return role.Type.Handle(t.Context(), env, engine.Request{
 				Action: action, Token: rand.Text(), Properties: json.RawMessage(schema.Text(m)), Config: json.RawMessage(config),
 			})
 		}
 
-		created := handle(engine.Create, pgtest.Model{"Server": access, "Name": "app", "Password": pgtest.Password})
+		created := handle(engine.Create, dbstack.Model{"Server": access, "Name": "app", "Password": pgtest.Password})
 		s.Allows(t, "app", "")
-		key := pgtest.Model{"Id": engine.IDOf(created.ResourceModel)}
+		key := dbstack.Model{"Id": engine.IDOf(created.ResourceModel)}
 		if read := handle(engine.Read, key); engine.ModelOf(read)["Server"] != access {
 			t.Fatalf("create gave %+v, and read %+v", created, read)
 		}
 
-		call("DeleteSecret", pgtest.Model{"SecretId": master, "ForceDeleteWithoutRecovery": true})
+		call("DeleteSecret", dbstack.Model{"SecretId": master, "ForceDeleteWithoutRecovery": true})
 		if err := engine.ErrorOf(handle(engine.Delete, key)); !fault.Is(err, fault.InvalidRequest) {
 			t.Errorf("without the secret, delete gave %s (%v), though the role is still there", fault.CodeOf(err), err)
 		}

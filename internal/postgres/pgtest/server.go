@@ -7,8 +7,11 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 )
 
@@ -26,6 +29,20 @@ func Each(t *testing.T, test func(t *testing.T, s Server)) {
 		s.Keep(t)
 		s.cheapenLogins(t)
 		test(t, s)
+	})
+}
+
+// Bench is a server with a stack in front of it.
+type Bench struct {
+	Server
+	*dbstack.Stack
+}
+
+// Run is Each in virtual time, with a stack for one type.
+func Run(t *testing.T, subject *engine.Type, test func(t *testing.T, s Bench)) {
+	t.Helper()
+	Each(t, func(t *testing.T, s Server) {
+		synctest.Test(t, func(t *testing.T) { test(t, Bench{s, dbstack.New(t, s.Server, subject)}) })
 	})
 }
 

@@ -8,15 +8,16 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 )
 
-type props = pgtest.Model
+type props = dbstack.Model
 
 var force = props{"ForceDelete": true}
 
-func names(t *testing.T, s *pgtest.Stack) []string {
+func names(t *testing.T, s pgtest.Bench) []string {
 	t.Helper()
 	return s.Query(t, "", "SELECT datname FROM pg_database WHERE oid >= 16384 ORDER BY 1")
 }
@@ -49,22 +50,22 @@ func TestTheDraftsNameIsPinned(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE owner")
 		m := props{"Name": "shop", "Owner": "owner"}
 		id := s.MustCreate(m)
-		s.Costs("create", pgtest.Cost{Connections: 1, RoundTrips: 10})
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 10})
 		s.Reads(id, "DatabaseName", `"shop"`)
-		s.Costs("read", pgtest.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
 		s.Must(s.Update(id, m, props{"Name": "shop", "Owner": "owner", "ConnectionLimit": 9}))
-		s.Costs("update", pgtest.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", pgtest.Cost{Connections: 2, RoundTrips: 11})
+		s.Costs("delete", dbstack.Cost{Connections: 2, RoundTrips: 11})
 	})
 }
 
 func TestTheOwnerCanUseItAndTheAdminGainsNoMembership(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", pgtest.Role("owner"), pgtest.Role("other"))
 		before := s.Inventory(t)
 		// A session in template1 would block a copy of that.
@@ -83,7 +84,7 @@ func TestTheOwnerCanUseItAndTheAdminGainsNoMembership(t *testing.T) {
 }
 
 func TestDataIsDroppedOnlyByForce(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", pgtest.Role("owner"))
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
 		s.Allows(t, "owner", "shop", "SELECT lo_create(7)")
@@ -98,7 +99,7 @@ func TestDataIsDroppedOnlyByForce(t *testing.T) {
 }
 
 func TestOpenSessionsAreEndedOnlyByForce(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", pgtest.Role("owner"))
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
 		session, err := s.Login(dbtest.Account{Name: "owner", Password: pgtest.Password}, "shop")
@@ -111,7 +112,7 @@ func TestOpenSessionsAreEndedOnlyByForce(t *testing.T) {
 }
 
 func TestADropThatFailsGivesTheDatabaseBack(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE owner")
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
 		unkillable, err := s.Login(s.Superuser, "shop")
@@ -123,7 +124,7 @@ func TestADropThatFailsGivesTheDatabaseBack(t *testing.T) {
 }
 
 func TestAHalfDroppedDatabaseIsDropped(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		id := s.MustCreate(props{"Name": "shop"})
 		s.Exec(t, "", "UPDATE pg_database SET datconnlimit = -2 WHERE datname = 'shop'")
 		s.Must(s.Delete(id, nil))
@@ -131,7 +132,7 @@ func TestAHalfDroppedDatabaseIsDropped(t *testing.T) {
 }
 
 func TestAnEarlierDatabaseIsLeftAloneAndCanBeImported(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", "CREATE DATABASE shop CONNECTION LIMIT 5")
 		const id = "postgresql-database:v1:main:shop"
 		shown, err := s.Create(props{"Name": "shop", "ConnectionLimit": 9})
@@ -143,7 +144,7 @@ func TestAnEarlierDatabaseIsLeftAloneAndCanBeImported(t *testing.T) {
 }
 
 func TestAFailedCreateLeavesNoDraft(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		_, err := s.Create(props{"Name": "shop", "Owner": "absent"})
 		s.Refused(err, fault.InvalidRequest, `the role "absent" does not exist`)
 		_, err = s.Create(props{"Name": "shop", "Encoding": "LATIN1", "Locale": "C.UTF-8"})
@@ -164,7 +165,7 @@ func TestAFailedCreateLeavesNoDraft(t *testing.T) {
 }
 
 func TestDeleteClearsTheDraftOfADeadCreate(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		var broken bool
 		s.Before = func(sql string) error {
 			if broken = broken || strings.Contains(sql, "RENAME"); broken {
@@ -186,10 +187,10 @@ func TestDeleteClearsTheDraftOfADeadCreate(t *testing.T) {
 }
 
 func TestAwkwardNamesAreKeptExactly(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		r := rand.New(rand.NewPCG(5, 6))
 		for range 5 {
-			name, owner := pgtest.AwkwardText(r), pgtest.AwkwardText(r)
+			name, owner := dbstack.AwkwardText(r), dbstack.AwkwardText(r)
 			s.AsAdmin(t, "", pgtest.Role(owner))
 			id := s.MustCreate(props{"Name": name, "Owner": owner})
 			s.Allows(t, owner, name, "CREATE TABLE t ()", "DROP TABLE t")

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
@@ -32,12 +33,12 @@ func TestHarness(t *testing.T) {
 }
 
 func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": pgtest.AwkwardText(r)}
+	m := harness.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
 	if previous != nil {
 		m["Name"] = previous["Name"]
 	}
-	pgtest.Maybe(r, m, "Owner", "shop_owner", "shop_heir")
-	pgtest.Maybe(r, m, "ConnectionLimit", -1, 20, 2147483647)
-	pgtest.Maybe(r, m, "ForceDelete", true, false)
+	dbstack.Maybe(r, m, "Owner", "shop_owner", "shop_heir")
+	dbstack.Maybe(r, m, "ConnectionLimit", -1, 20, 2147483647)
+	dbstack.Maybe(r, m, "ForceDelete", true, false)
 	return m
 }

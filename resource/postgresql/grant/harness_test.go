@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -97,6 +98,6 @@ func random(r *rand.Rand, previous harness.Model) harness.Model {
 		privileges = append(privileges, privilege)
 	}
 	m["Privileges"] = privileges
-	pgtest.Maybe(r, m, "GrantOption", true, false)
+	dbstack.Maybe(r, m, "GrantOption", true, false)
 	return m
 }

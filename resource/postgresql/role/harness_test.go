@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
@@ -47,18 +48,18 @@ func TestHarness(t *testing.T) {
 }
 
 func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": pgtest.AwkwardText(r)}
+	m := harness.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
 	if previous != nil {
 		m["Name"] = previous["Name"]
 	}
 	for _, flag := range []string{"Login", "IamAuthentication", "CreateDb", "CreateRole"} {
-		pgtest.Maybe(r, m, flag, true, false)
+		dbstack.Maybe(r, m, flag, true, false)
 	}
 	if m["IamAuthentication"] != true {
-		pgtest.Maybe(r, m, "Password", "password "+pgtest.AwkwardText(r))
+		dbstack.Maybe(r, m, "Password", "password "+dbstack.AwkwardText(r))
 	}
-	pgtest.Maybe(r, m, "ConnectionLimit", -1, 0, 20)
-	pgtest.Maybe(r, m, "MemberOf", []any{}, []any{"readers"}, []any{"writers", "auditors", "readers"})
-	pgtest.Maybe(r, m, "ReassignOwnedTo", "readers")
+	dbstack.Maybe(r, m, "ConnectionLimit", -1, 0, 20)
+	dbstack.Maybe(r, m, "MemberOf", []any{}, []any{"readers"}, []any{"writers", "auditors", "readers"})
+	dbstack.Maybe(r, m, "ReassignOwnedTo", "readers")
 	return m
 }

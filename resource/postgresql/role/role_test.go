@@ -6,11 +6,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 )
 
-type props = pgtest.Model
+type props = dbstack.Model
 
 func TestBadInputNamesItsFix(t *testing.T) {
 	for want, m := range map[string]props{
@@ -36,32 +37,32 @@ func TestBadInputNamesItsFix(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE readers")
 		m := props{"Name": "app", "Password": pgtest.Password, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(m)
-		s.Costs("create", pgtest.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Reads(id, "RoleName", `"app"`)
-		s.Costs("read", pgtest.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
 		s.Exec(t, "", `DO $$ BEGIN FOR i IN 1..100 LOOP EXECUTE format('CREATE ROLE r%s IN ROLE readers', i); END LOOP; END $$`)
 		s.Reads(id, "MemberOf", `["readers"]`)
-		s.Costs("read among 100 roles", pgtest.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read among 100 roles", dbstack.Cost{Connections: 1, RoundTrips: 1})
 		s.Must(s.Update(id, m, props{"Name": "app", "Password": "another-password", "CreateDb": true}))
-		s.Costs("update", pgtest.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", pgtest.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 5})
 	})
 }
 
 func TestAwkwardNamesAndPasswordsWorkAndAreNeverShown(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		r := rand.New(rand.NewPCG(7, 8))
 		passwords := []string{"md5" + strings.Repeat("0a", 16), "SCRAM-SHA-256$4096:c2FsdA==$a2V5:a2V5", "ﬁne\u00a0cafe\u0301²", strings.Repeat("long", 256)}
 		for range 12 {
-			passwords = append(passwords, "secret"+pgtest.AwkwardText(r))
+			passwords = append(passwords, "secret"+dbstack.AwkwardText(r))
 		}
 		for _, password := range passwords {
-			name := pgtest.AwkwardText(r)
+			name := dbstack.AwkwardText(r)
 			// The first try fails on the server, which then logs the statement.
 			_, err := s.Create(props{"Name": name, "Password": password, "MemberOf": []any{"absent"}})
 			s.Refused(err, fault.InvalidRequest, "MemberOf", `"absent"`)
@@ -81,7 +82,7 @@ func TestAwkwardNamesAndPasswordsWorkAndAreNeverShown(t *testing.T) {
 }
 
 func TestThePasswordChangesOnlyWhenTheTemplatesDoes(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		first := props{"Name": "app", "Password": "first-password"}
 		id := s.MustCreate(first)
 		s.AsAdmin(t, "", "ALTER ROLE app PASSWORD 'rotated-password'")
@@ -97,7 +98,7 @@ func TestThePasswordChangesOnlyWhenTheTemplatesDoes(t *testing.T) {
 }
 
 func TestLoginFollowsTheCredentialUnlessDeclared(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		group, user, locked := props{"Name": "app"}, props{"Name": "app", "Password": pgtest.Password}, props{"Name": "app", "Password": pgtest.Password, "Login": false}
 		id := s.MustCreate(group)
 		s.Reads(id, "Login", "false")
@@ -114,7 +115,7 @@ func TestLoginFollowsTheCredentialUnlessDeclared(t *testing.T) {
 }
 
 func TestMemberships(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE readers", "CREATE DATABASE shop", "REVOKE ALL ON DATABASE shop FROM PUBLIC", "GRANT CONNECT ON DATABASE shop TO readers")
 		member := props{"Name": "app", "Password": pgtest.Password, "CreateRole": true, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(member)
@@ -133,7 +134,7 @@ func TestMemberships(t *testing.T) {
 }
 
 func TestIAM(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		byToken, byPassword := props{"Name": "app", "IamAuthentication": true}, props{"Name": "app", "Password": pgtest.Password}
 		_, err := s.Create(byToken)
 		s.Refused(err, fault.InvalidRequest, "only RDS and Aurora")
@@ -157,7 +158,7 @@ func TestIAM(t *testing.T) {
 }
 
 func TestAnEarlierRoleIsLeftAloneAndCanBeImported(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", pgtest.Role("app"))
 		const id = "postgresql-role:v1:main:app"
 		shown, err := s.Create(props{"Name": "app", "Password": "takeover-password"})
@@ -172,7 +173,7 @@ func TestAnEarlierRoleIsLeftAloneAndCanBeImported(t *testing.T) {
 }
 
 // furnish gives app a database, tables in two databases, default privileges and others' grants.
-func furnish(t *testing.T, s *pgtest.Stack) (id string) {
+func furnish(t *testing.T, s pgtest.Bench) (id string) {
 	t.Helper()
 	id = s.MustCreate(props{"Name": "app", "Password": pgtest.Password})
 	s.AsAdmin(t, "", pgtest.Role("heir"), pgtest.Role("landlord"))
@@ -185,7 +186,7 @@ func furnish(t *testing.T, s *pgtest.Stack) (id string) {
 }
 
 func TestDeleteNeverDropsData(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		id := furnish(t, s)
 		before := s.Inventory(t)
 		s.Refused(s.Delete(id, nil), fault.InvalidRequest, "owner of database own", "objects in database rented", "ReassignOwnedTo")
@@ -202,7 +203,7 @@ func TestDeleteNeverDropsData(t *testing.T) {
 }
 
 func TestATableMadeDuringTheHandOverSurvives(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s *pgtest.Stack) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		id := s.MustCreate(props{"Name": "app", "Password": pgtest.Password})
 		s.AsAdmin(t, "", pgtest.Role("heir"), "CREATE DATABASE shop")
 		s.AsAdmin(t, "shop", "GRANT CREATE ON SCHEMA public TO app")
