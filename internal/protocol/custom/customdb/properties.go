@@ -90,14 +90,6 @@ func (r *request) config(p properties) (dbserver.Config, error) {
 }
 
 func (r *request) trusts(host string) bool {
-	return allowsMasterHost(r.settings, host) ||
+	return r.settings.AllowsMasterHost(host) ||
 		slices.ContainsFunc(r.settings.Servers, func(entry dbserver.Entry) bool { return strings.EqualFold(entry.Host, host) })
-}
-
-func allowsMasterHost(c dbserver.Config, host string) bool {
-	host = strings.ToLower(host)
-	return slices.ContainsFunc(c.AllowedMasterHosts, func(allowed string) bool {
-		allowed = strings.ToLower(allowed)
-		return host == allowed || strings.HasPrefix(allowed, "*.") && strings.HasSuffix(host, allowed[1:])
-	})
 }
