@@ -3,8 +3,8 @@
 SERVER := mysql-8.4
 
 demo-db: build/outboard ## Deploy a database, user and grant to a real server, and log in [SERVER=mariadb-10.11]
-	$(GO_BUILD) -o build/demodb ./tools/demodb
-	@build/demodb build/outboard '$(SERVER)'
+	$(GO_BUILD) -o build/demo ./tools/demo
+	@build/demo build/outboard '$(SERVER)'
 
 # The servers that `make test` leaves out.
 MATRIX ?= mysql-8.0 mysql-9 mysql-8.4+partial_revokes=ON postgresql-15 postgresql-16

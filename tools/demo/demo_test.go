@@ -19,6 +19,15 @@ func TestMakeDemo(t *testing.T) {
 	}
 }
 
+func TestMakeDemoDB(t *testing.T) {
+	output := testenv.Make(t, testenv.Checkout(t), nil, "demo-db")
+	for _, want := range []string{"CREATE_COMPLETE", "reports_reader@% sees 42", "Every step gave what it should"} {
+		if !strings.Contains(output, want) {
+			t.Errorf("the output lacks %q:\n%s", want, output)
+		}
+	}
+}
+
 func TestAStepThatGivesSomethingElseFails(t *testing.T) {
 	d := demo{binary: "echo", dir: t.TempDir()}
 	if err := d.expect("drift", 2)(t.Context()); err == nil || !strings.Contains(err.Error(), "exited with 0, not 2") {

@@ -1,5 +1,5 @@
 // Command demo takes an example template through its whole life with the real outboard binary,
-// against the sandbox. It fails if any step does not give what it should.
+// against the sandbox or a throwaway database server. It fails if any step does not give what it should.
 package main
 
 import (
@@ -17,15 +17,19 @@ import (
 	"golang.org/x/term"
 
 	"github.com/outboard-cfn/outboard/examples"
+	"github.com/outboard-cfn/outboard/internal/dbtest"
 )
 
 func main() {
-	if len(os.Args) != 2 {
-		fmt.Fprintln(os.Stderr, "usage: demo PATH-OF-OUTBOARD")
+	show := showSnyk
+	if len(os.Args) == 3 {
+		show = func(ctx context.Context, d demo) error { return showDatabase(ctx, d, dbtest.Spec(os.Args[2])) }
+	} else if len(os.Args) != 2 {
+		fmt.Fprintln(os.Stderr, "usage: demo PATH-OF-OUTBOARD [DATABASE-SERVER]")
 		os.Exit(1)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Args[1])
+	err := run(ctx, os.Args[1], show)
 	stop()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "The demo failed:", err)
@@ -36,10 +40,17 @@ func main() {
 // demo runs outboard in a folder of its own.
 type demo struct {
 	binary, dir string
-	colour      bool
+	// arguments follow each verb: the template, the configuration and so on.
+	arguments string
+	colour    bool
 }
 
-func run(ctx context.Context, binary string) (err error) {
+type step struct {
+	title string
+	do    func(context.Context) error
+}
+
+func run(ctx context.Context, binary string, show func(context.Context, demo) error) (err error) {
 	d := demo{colour: term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 	if d.binary, err = filepath.Abs(binary); err != nil {
 		return err
@@ -48,15 +59,15 @@ func run(ctx context.Context, binary string) (err error) {
 		return err
 	}
 	defer os.RemoveAll(d.dir)
-	template, err := examples.Read("snyk")
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(d.dir, "snyk.yml"), template, 0o600); err != nil {
-		return err
-	}
+	return show(ctx, d)
+}
+
+func showSnyk(ctx context.Context, d demo) error {
+	d.arguments = "snyk.yml --config sandbox.json"
 	d.heading("A template, and a simulated Snyk to deploy it to")
-	fmt.Printf("$ cat snyk.yml\n%s\n", template)
+	if err := d.showExample("snyk"); err != nil {
+		return err
+	}
 	stop, err := d.startSandbox(ctx)
 	if err != nil {
 		return err
@@ -67,10 +78,7 @@ func run(ctx context.Context, binary string) (err error) {
 		return err
 	}
 
-	for _, step := range []struct {
-		title string
-		do    func(context.Context) error
-	}{
+	return d.perform(ctx, " To go on by hand: build/outboard sandbox", []step{
 		{"Deploy it, and wait for Snyk's import", d.expect("deploy", 0, "importing", "CREATE_COMPLETE", "TargetId")},
 		{"Nothing has drifted", d.expect("drift", 0, "IN_SYNC")},
 		{"Someone turns the tests off, straight in Snyk", snyk.stopTesting},
@@ -79,13 +87,27 @@ func run(ctx context.Context, binary string) (err error) {
 		{"Snyk matches the template again", d.expect("drift", 0, "IN_SYNC")},
 		{"Delete it", d.expect("delete --yes", 0, "DELETE_COMPLETE")},
 		{"Snyk holds nothing", snyk.expectEmpty},
-	} {
+	})
+}
+
+// showExample puts an example template in the demo's folder and prints it.
+func (d demo) showExample(name string) error {
+	template, err := examples.Read(name)
+	if err != nil {
+		return err
+	}
+	fmt.Printf("$ cat %s.yml\n%s\n", name, template)
+	return os.WriteFile(filepath.Join(d.dir, name+".yml"), template, 0o600)
+}
+
+func (d demo) perform(ctx context.Context, farewell string, steps []step) error {
+	for _, step := range steps {
 		d.heading(step.title)
 		if err := step.do(ctx); err != nil {
 			return err
 		}
 	}
-	fmt.Printf("\nEvery step gave what it should. To go on by hand: %s sandbox\n", binary)
+	fmt.Printf("\nEvery step gave what it should.%s\n", farewell)
 	return nil
 }
 
@@ -133,7 +155,7 @@ func (d demo) startSandbox(ctx context.Context) (stop func(), err error) {
 func (d demo) expect(verb string, code int, texts ...string) func(context.Context) error {
 	return func(ctx context.Context) error {
 		var output strings.Builder
-		command := d.command(ctx, verb+" snyk.yml --config sandbox.json")
+		command := d.command(ctx, verb+" "+d.arguments)
 		command.Stdout = io.MultiWriter(os.Stdout, &output)
 		command.Stderr = command.Stdout
 		if err := command.Run(); command.ProcessState == nil {
