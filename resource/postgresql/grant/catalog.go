@@ -1,8 +1,5 @@
 package grant
 
-// granteesQuery gives PUBLIC the oid that it has in ACLs. A role that is really named so is out of reach.
-const granteesQuery = `SELECT oid, rolname AS name FROM pg_roles WHERE rolname <> 'PUBLIC' UNION ALL SELECT 0, 'PUBLIC'`
-
 const defaultsQuery = `
 	SELECT defaclnamespace AS namespace, defaclrole AS owner, defaclacl AS acl,
 		CASE defaclobjtype WHEN 'r' THEN 'TABLE' WHEN 'S' THEN 'SEQUENCE' WHEN 'f' THEN 'FUNCTION' END AS type

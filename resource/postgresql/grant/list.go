@@ -45,6 +45,9 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 	})
 }
 
+// granteesQuery gives PUBLIC the oid that it has in ACLs. A role that is really named so is out of reach.
+const granteesQuery = `SELECT oid, rolname AS name FROM pg_roles WHERE rolname <> 'PUBLIC' UNION ALL SELECT 0, 'PUBLIC'`
+
 // listQuery takes the server and a role or "". It gives each grant in the database once, so objects
 // under default privileges appear as "*". It leaves out what owners, the admin and PUBLIC have by default.
 func listQuery() string {

@@ -66,8 +66,9 @@ func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, err
 		return nil, fault.New(fault.NotFound, "the database %q has no schema %q", s.database, s.schema)
 	}
 
+	live := &survey{scope: s, databaseOwner: found.DatabaseOwner}
+	live.defaults = slices.DeleteFunc(found.Defaults, func(t target) bool { return !holdsAny(t) })
 	// An owner's own rights are in the entry that a grant would use, and a revoke would lock it out.
-	live := &survey{scope: s, databaseOwner: found.DatabaseOwner, defaults: found.Defaults}
 	live.present = slices.DeleteFunc(slices.Clone(found.Present), func(t target) bool { return t.Owner == s.role })
 	switch {
 	case s.object == everyObject:
@@ -184,29 +185,30 @@ func (s *survey) summary() (privileges []string, option bool) {
 
 // surveyQuery takes the role, database, schema, object and creator. Objects with equal ACLs are
 // grouped before any ACL is taken apart, so a large schema costs little more than a small one.
+// Names are looked up by function, because a new session pays for each catalog that it plans over.
 func surveyQuery(s scope) string {
-	const held = `(SELECT json_agg(json_build_object('privilege', privilege_type, 'grantor', pg_get_userbyid(grantor), 'grantable', is_grantable))
-		FROM aclexplode(acl) WHERE grantee = role.oid)`
-	filter := `name = $4`
+	const (
+		roleID   = `CASE $1 WHEN 'PUBLIC' THEN 0::oid ELSE to_regrole(quote_ident($1))::oid END`
+		schemaID = `to_regnamespace(quote_ident(nullif($3, '')))::oid`
+		held     = `(SELECT json_agg(json_build_object('privilege', privilege_type, 'grantor', pg_get_userbyid(grantor), 'grantable', is_grantable))
+			FROM aclexplode(acl) WHERE grantee = role)`
+	)
+	filter := `namespace = schema AND name = $4`
 	switch {
 	case s.object == everyObject:
-		filter = `namespace = schema.oid AND NOT ` + inExtension
+		filter = `namespace = schema AND NOT ` + inExtension
 	case s.objectType == onDatabase:
 		filter = `name = $2`
 	case s.objectType == onSchema:
-		filter = `name = $3`
-	default:
-		filter += ` AND namespace = schema.oid`
+		filter = `id = schema`
 	}
 	return fmt.Sprintf(`
-		SELECT pg_get_userbyid(datdba) AS databaseowner, role.oid IS NOT NULL AS hasrole, schema.oid IS NOT NULL AS hasschema,
-			$5 = '' OR EXISTS (SELECT FROM pg_roles WHERE rolname = $5) AS hasfuture,
+		SELECT pg_get_userbyid(datdba) AS databaseowner, role IS NOT NULL AS hasrole, schema IS NOT NULL AS hasschema,
+			$5 = '' OR to_regrole(quote_ident(nullif($5, ''))) IS NOT NULL AS hasfuture,
 			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'objects', objects, 'held', %[1]s))
 				FROM (SELECT owner, acl, array_agg(quoted) AS objects FROM (%[2]s) object WHERE %[3]s GROUP BY owner, acl) alike) AS present,
 			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'held', %[1]s))
-				FROM (%[4]s) future WHERE namespace = schema.oid AND type = '%[5]s' AND %[1]s IS NOT NULL) AS defaults
-		FROM pg_database
-		LEFT JOIN (%[6]s) role ON role.name = $1
-		LEFT JOIN pg_namespace schema ON nspname = $3
-		WHERE datname = $2`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, granteesQuery)
+				FROM (%[4]s) future WHERE namespace = schema AND type = '%[5]s') AS defaults
+		FROM pg_database, (SELECT %[6]s AS role, %[7]s AS schema OFFSET 0) once
+		WHERE datname = $2`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, roleID, schemaID)
 }
