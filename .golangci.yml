@@ -43,6 +43,11 @@ linters:
   settings:
     depguard:
       rules:
+        plugin:
+          files: ["!$test", "!**/cmd/main.go", "!**/cmd/resource/**"]
+          deny:
+            - pkg: github.com/aws-cloudformation/cloudformation-cli-go-plugin
+              desc: it brings the first AWS SDK, whose initialisation doubles a cold start; use engine.Event
         start-up:
           files: ["!$test", "!**/internal/cli/**", "!**/cmd/outboard/**"]
           deny:

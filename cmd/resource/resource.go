@@ -39,7 +39,7 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 	return func(r handler.Request, _, _ *Model) (handler.ProgressEvent, error) {
 		var desired, previous target.Model
 		if err := errors.Join(r.Unmarshal(&desired), r.UnmarshalPrevious(&previous)); err != nil {
-			return engine.Failure(fault.New(fault.InvalidRequest, "%w", err)), nil
+			return progressEvent(engine.Failure(fault.New(fault.InvalidRequest, "%w", err)))
 		}
 		// The engine says how to set a configuration that is missing or unreadable.
 		config, _ := Configuration(r)
@@ -66,6 +66,11 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 		if event.CallbackContext != nil {
 			event.CallbackContext[tokenKey] = token
 		}
-		return event, nil
+		return progressEvent(event)
 	}
+}
+
+func progressEvent(event engine.Event) (converted handler.ProgressEvent, err error) {
+	err = schema.Convert(event, &converted)
+	return converted, err
 }

@@ -154,7 +154,7 @@ func (c *call) list(ctx context.Context, v vendor) error {
 	if err != nil {
 		return err
 	}
-	c.result.ResourceModels, c.result.NextToken = []any{}, next
+	c.result.ResourceModels, c.result.NextToken = []properties{}, next
 	for _, key := range keys {
 		model, id := c.keyOf(key), c.formatID(key)
 		if !c.Owns(id) {

@@ -49,8 +49,11 @@ func TestProgressRenewsTheBudget(t *testing.T) {
 	inShop(t, func(s *shop) {
 		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
 			var progress struct{ Done int }
-			if handler != "create" || change.Resume(&progress) != nil || progress.Done == 400 {
+			if handler != "create" {
 				return nil
+			}
+			if err := change.Resume(&progress); err != nil || progress.Done == 400 {
+				return err
 			}
 			progress.Done++
 			return fault.New(fault.ServiceInternalError, "busy")

@@ -73,10 +73,10 @@ type Looker[M any] interface {
 type Claim int
 
 const (
-	// ByAbsence: the object is absent and cannot be stamped. The engine saves that answer in the
-	// callback context, and Create runs in the next call.
+	// ByAbsence says that the object is absent and cannot be stamped. The engine saves that answer
+	// in the callback context, and Create runs in the next call.
 	ByAbsence Claim = iota
-	// ByStamp: the object is absent or bears Change.Stamp, and Create stamps it as it makes it.
-	// Create runs at once, and fails with fault.AlreadyExists if it meets another stamp.
+	// ByStamp says that the object is absent or bears Change.Stamp, and that Create stamps it as it
+	// makes it. Create runs at once, and fails with fault.AlreadyExists if it meets another stamp.
 	ByStamp
 )

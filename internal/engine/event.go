@@ -4,21 +4,36 @@ import (
 	"fmt"
 	"runtime/debug"
 
-	"github.com/aws-cloudformation/cloudformation-cli-go-plugin/cfn/handler"
-
 	"github.com/outboard-cfn/outboard/internal/fault"
 )
 
-// The statuses of an Event.
+// Event is a call's answer. It has the fields and the JSON of the Go plugin's handler.ProgressEvent,
+// whose package is not imported because it would double the time of a cold start.
+type Event struct {
+	OperationStatus      Status         `json:"status,omitempty"`
+	HandlerErrorCode     fault.Code     `json:"errorCode,omitempty"`
+	Message              string         `json:"message,omitempty"`
+	CallbackContext      map[string]any `json:"callbackContext,omitempty"`
+	CallbackDelaySeconds int64          `json:"callbackDelaySeconds,omitempty"`
+	// Models have the schema's types, with numbers as json.Number.
+	ResourceModel  map[string]any   `json:"resourceModel,omitzero"`
+	ResourceModels []map[string]any `json:"resourceModels,omitzero"`
+	NextToken      string           `json:"nextToken,omitempty"`
+}
+
+// Status says whether an operation has ended, and how.
+type Status string
+
+// The statuses.
 const (
-	InProgress = handler.InProgress
-	Success    = handler.Success
-	Failed     = handler.Failed
+	InProgress Status = "IN_PROGRESS"
+	Success    Status = "SUCCESS"
+	Failed     Status = "FAILED"
 )
 
 // Failure returns the event of an error that came before anything was made.
 func Failure(err error) Event {
-	return Event{OperationStatus: Failed, HandlerErrorCode: string(fault.CodeOf(err)), Message: err.Error()}
+	return Event{OperationStatus: Failed, HandlerErrorCode: fault.CodeOf(err), Message: err.Error()}
 }
 
 // Panicked logs a value that was just recovered, with its stack, and returns the error to report.
@@ -34,18 +49,11 @@ func ErrorOf(event Event) error {
 	if event.OperationStatus != Failed {
 		return nil
 	}
-	return fault.New(fault.Code(event.HandlerErrorCode), "%s", event.Message)
-}
-
-// ModelOf returns an event's model, or nil.
-func ModelOf(event Event) map[string]any {
-	model, _ := event.ResourceModel.(map[string]any)
-	return model
+	return fault.New(event.HandlerErrorCode, "%s", event.Message)
 }
 
 // IDOf returns the Id in a model, or "".
-func IDOf(model any) string {
-	object, _ := model.(map[string]any)
-	id, _ := object[IDProperty].(string)
+func IDOf(model map[string]any) string {
+	id, _ := model[IDProperty].(string)
 	return id
 }

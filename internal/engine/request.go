@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/aws-cloudformation/cloudformation-cli-go-plugin/cfn/handler"
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/redact"
@@ -44,10 +43,6 @@ type Request struct {
 	CallbackContext map[string]any
 	NextToken       string
 }
-
-// Event is a call's answer. Its models are map[string]any with the schema's types, numbers as
-// json.Number; ModelOf reads them.
-type Event = handler.ProgressEvent
 
 // Handler answers one call. It never panics and answers before ctx ends.
 type Handler func(ctx context.Context, env Env, request Request) Event

@@ -221,7 +221,7 @@ func (events trace) last() engine.Event { return events[len(events)-1] }
 func (events trace) String() string {
 	var words []string
 	for _, event := range events {
-		word := event.HandlerErrorCode
+		word := string(event.HandlerErrorCode)
 		if word == "" {
 			word = string(event.OperationStatus)
 		}

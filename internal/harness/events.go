@@ -18,7 +18,7 @@ func (s Subject) breaches(action engine.Action, event engine.Event, secrets []st
 			found = append(found, rule)
 		}
 	}
-	model, running := engine.ModelOf(event), event.OperationStatus == engine.InProgress
+	model, running := event.ResourceModel, event.OperationStatus == engine.InProgress
 	context := schema.Text(event.CallbackContext)
 
 	note(leaks(event.Message+context+engine.IDOf(model), secrets), "a secret shows")

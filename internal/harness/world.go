@@ -92,7 +92,7 @@ func (w *world) secrets(models ...Model) []string {
 func (w *world) read(id string) (Model, error) {
 	w.Helper()
 	event := w.operate(&registry.Operation{Action: engine.Read, Properties: Model{engine.IDProperty: id}})
-	return engine.ModelOf(event), engine.ErrorOf(event)
+	return event.ResourceModel, engine.ErrorOf(event)
 }
 
 // list returns the Ids on all pages, for the parent that model's key names.

@@ -31,7 +31,7 @@ func TestDecodeConverts(t *testing.T) {
 func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 	for given, want := range map[string]string{
 		`{"Rules": [{"Name": "a", "inner": {}}]}`: "Rules[0].inner: is not a known property; did you mean Inner?",
-		`{"Rules": [{"Nmae": "a"}]}`:              "Rules[0].Nmae: is not a known property; did you mean Name?",
+		`{"Rules": [{"Naem": "a"}]}`:              "Rules[0].Naem: is not a known property; did you mean Name?",
 		`{"Inner": {"Zzz": 1}}`:                   "Inner.Zzz: is not a known property; the known ones are Algorithm, Enabled",
 		`{"Map": {"A": true}}`:                    "Map.A: is not a known property; the known ones are ^[a-z]+$",
 		`{"Rules": [{"Weight": 1}]}`:              "Rules[0].Name: is required",

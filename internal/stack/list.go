@@ -28,8 +28,8 @@ func (r *Runner) List(ctx context.Context, t *engine.Type, filter map[string]any
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", t.Name(), err)
 		}
-		for _, item := range event.ResourceModels {
-			if key, _ := item.(model); len(t.Schema().Diff(filter, key)) == 0 {
+		for _, key := range event.ResourceModels {
+			if len(t.Schema().Diff(filter, key)) == 0 {
 				objects = append(objects, &Listed{Object: Object{Type: t.Name(), ID: engine.IDOf(key)}, Properties: schema.Without(key, engine.IDProperty)})
 			}
 		}

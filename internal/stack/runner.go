@@ -151,7 +151,7 @@ func (r *Runner) Read(ctx context.Context, object Object) (map[string]any, error
 	if err != nil && !fault.Is(err, fault.NotFound) {
 		return nil, err
 	}
-	return engine.ModelOf(event), nil
+	return event.ResourceModel, nil
 }
 
 // identify returns the Id that a Create of these properties would give.

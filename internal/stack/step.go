@@ -56,7 +56,7 @@ func (s *stack) perform(ctx context.Context, st step, live model, message string
 		return nil, errors.Join(s.failed(ctx, st.Resource, verb, err), saved)
 	}
 	s.emit(st.Resource, verb+"_COMPLETE", "%s", st.ID)
-	return engine.ModelOf(event), saved
+	return event.ResourceModel, saved
 }
 
 // request returns a step's operation, and the names of the properties that it has to do without.

@@ -48,7 +48,7 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 		created := handle(engine.Create, dbstack.Model{"Server": access, "Name": "app", "Password": pgtest.Password})
 		s.Allows(t, "app", "")
 		key := dbstack.Model{"Id": engine.IDOf(created.ResourceModel)}
-		if read := handle(engine.Read, key); engine.ModelOf(read)["Server"] != access {
+		if read := handle(engine.Read, key); read.ResourceModel["Server"] != access {
 			t.Fatalf("create gave %+v, and read %+v", created, read)
 		}
 

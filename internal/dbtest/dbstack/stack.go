@@ -104,7 +104,7 @@ func (s *Stack) MustCreate(m Model) string {
 // Read asks by Id alone.
 func (s *Stack) Read(id string) (Model, error) {
 	event, _ := s.operate(engine.Read, id, nil, nil)
-	return engine.ModelOf(event), engine.ErrorOf(event)
+	return event.ResourceModel, engine.ErrorOf(event)
 }
 
 // Reads fails the test unless a property reads back as the given JSON.

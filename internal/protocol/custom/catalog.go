@@ -125,7 +125,7 @@ func (r registered) plan(ctx context.Context, env engine.Env, call Call) (Plan, 
 	} else if err != nil {
 		return "", err
 	}
-	live := engine.ModelOf(event)
+	live := event.ResourceModel
 	fits := func(properties map[string]any) bool {
 		properties = r.Schema().WithDefaults(properties, nil)
 		maps.DeleteFunc(properties, func(name string, _ any) bool { return !slices.Contains(changed, name) })

@@ -108,8 +108,8 @@ func (r *run) advance(ctx context.Context, action engine.Action) {
 	}
 	event := kind.Handle(ctx, r.env, call)
 
-	model := engine.ModelOf(event)
-	switch code := fault.Code(event.HandlerErrorCode); {
+	model := event.ResourceModel
+	switch code := event.HandlerErrorCode; {
 	case action == engine.Create && code == fault.AlreadyExists:
 		w.ID = "" // it turned out to be someone else's
 	case action == engine.Create, action == engine.Update && event.OperationStatus == engine.Success:
@@ -134,11 +134,11 @@ func (r *run) advance(ctx context.Context, action engine.Action) {
 // callback context comes from an operation that has already used up its patience.
 func (r *run) stumbled(event engine.Event) {
 	w := &r.op.Work
-	if w.Tries++; fault.Code(event.HandlerErrorCode).Passing() && event.CallbackContext == nil && w.Tries < mostTries {
+	if w.Tries++; event.HandlerErrorCode.Passing() && event.CallbackContext == nil && w.Tries < mostTries {
 		w.Message, w.NotBefore = r.env.Secrets.Hide(event.Message), time.Now().UTC().Add(time.Second<<w.Tries)
 		return
 	}
-	r.failed(fmt.Errorf("%s: %s", cmp.Or(event.HandlerErrorCode, string(fault.InternalFailure)), event.Message))
+	r.failed(fmt.Errorf("%s: %s", cmp.Or(event.HandlerErrorCode, fault.InternalFailure), event.Message))
 }
 
 // done ends a phase that succeeded.

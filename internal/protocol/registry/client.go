@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -73,7 +72,7 @@ func (c Client) Run(ctx context.Context, op *Operation, observe func(engine.Even
 
 		delay := time.Duration(event.CallbackDelaySeconds) * time.Second
 		if event.OperationStatus != engine.InProgress {
-			if retriable := err != nil || fault.Code(event.HandlerErrorCode).Passing(); !retriable || retries == 0 {
+			if retriable := err != nil || event.HandlerErrorCode.Passing(); !retriable || retries == 0 {
 				return event, err
 			}
 			retries--
@@ -92,7 +91,7 @@ func (op *Operation) note(event engine.Event) {
 	if event.CallbackContext != nil {
 		op.CallbackContext = event.CallbackContext
 	}
-	if model := engine.ModelOf(event); model != nil && event.OperationStatus == engine.InProgress {
+	if model := event.ResourceModel; model != nil && event.OperationStatus == engine.InProgress {
 		op.Properties = model
 	}
 }

@@ -122,7 +122,7 @@ func TestServeAnswersPanicsAndNonsense(t *testing.T) {
 }
 
 func TestEncodeKeepsAnEmptyList(t *testing.T) {
-	if got := string(Encode(engine.Event{OperationStatus: engine.Success, ResourceModels: []any{}})); got != `{"status":"SUCCESS","resourceModels":[]}` {
+	if got := string(Encode(engine.Event{OperationStatus: engine.Success, ResourceModels: []map[string]any{}})); got != `{"status":"SUCCESS","resourceModels":[]}` {
 		t.Errorf("got %s", got)
 	}
 }

@@ -41,16 +41,8 @@ type credentials struct {
 
 func (c *credentials) given() bool { return c != nil && c.AccessKeyID != "" }
 
-// response hides the plugin's resourceModels, which is null where it should be absent.
-type response struct {
-	engine.Event
-	ResourceModels []any `json:"resourceModels,omitzero"`
-}
-
 // Encode returns an event as a handler answers it.
-func Encode(event engine.Event) []byte {
-	return []byte(schema.Text(response{event, event.ResourceModels}))
-}
+func Encode(event engine.Event) []byte { return []byte(schema.Text(event)) }
 
 // Decode reads a handler's answer.
 func Decode(answer []byte) (engine.Event, error) {

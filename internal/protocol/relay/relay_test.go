@@ -61,7 +61,7 @@ func TestVersion1OnTheWire(t *testing.T) {
 		TypeName: "Acme::Db::User", Action: engine.Update, Token: "t", NextToken: "n", CallbackContext: map[string]any{"v": json.Number("1")},
 		Properties: json.RawMessage(`{"Id":"i","N":12345678901234567890}`), Previous: json.RawMessage(`{"L":[]}`),
 	}
-	event := engine.Event{OperationStatus: engine.Success, ResourceModel: map[string]any{"N": json.Number("12345678901234567890")}, ResourceModels: []any{}}
+	event := engine.Event{OperationStatus: engine.Success, ResourceModel: map[string]any{"N": json.Number("12345678901234567890")}, ResourceModels: []map[string]any{}}
 	synctest.Test(t, func(t *testing.T) {
 		server := serverWith(`{"Db": "own"}`, func(ctx context.Context, _ engine.Env, got engine.Request) engine.Event {
 			want := request

@@ -63,13 +63,13 @@ func (s *stack) must(op *registry.Operation) harness.Model {
 	if err := engine.ErrorOf(event); err != nil {
 		s.Fatalf("%s: %v", op.Action, err)
 	}
-	return engine.ModelOf(event)
+	return event.ResourceModel
 }
 
 func (s *stack) refused(op *registry.Operation, code fault.Code, words string) engine.Event {
 	s.Helper()
 	event, _ := s.run(op)
-	if event.HandlerErrorCode != string(code) || !strings.Contains(event.Message, words) {
+	if event.HandlerErrorCode != code || !strings.Contains(event.Message, words) {
 		s.Errorf("%s: got %s %q, want %s with %q", op.Action, event.HandlerErrorCode, event.Message, code, words)
 	}
 	return event

@@ -120,7 +120,7 @@ func (s *stack) run(op *registry.Operation) (o outcome) {
 	if err == nil {
 		err = engine.ErrorOf(event)
 	}
-	o.id, o.model, o.err = op.ID, engine.ModelOf(event), err
+	o.id, o.model, o.err = op.ID, event.ResourceModel, err
 	return o
 }
 
