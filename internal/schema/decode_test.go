@@ -53,7 +53,7 @@ func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 		`{"Speed": "Weekly"}`:                     "Speed: must be one of daily, weekly; did you mean weekly?",
 		`{"Limit": "0"}`:                          "Limit: must be from 1 to 1000000",
 		`{"Name": ""}`:                            "Name: must have from 1 to 8 characters",
-		`{"Slug": "A"}`:                           "Slug: must match ^[a-z]*$",
+		`{"Slug": "A"}`:                           "Slug: must match ^[a-z]*$ (Small letters)",
 		`{"Port": "db"}`:                          "Port: must match",
 	} {
 		_, problems := everything(t).Root.Decode(object(t, given))

@@ -38,7 +38,7 @@ type rule struct {
 
 // broken returns what value should be, if it breaks one of the node's limits.
 func (n *Node) broken(value any) (demand string, broken bool) {
-	n.judge.once.Do(func() { n.judge.rules = n.rules() })
+	n.judge.once.Do(func() { n.judge.rules = n.rules(n.Description) })
 	if number, ok := value.(json.Number); ok {
 		value, _ = number.Float64() // the codec has checked its form
 	}
@@ -54,7 +54,7 @@ func (n *Node) broken(value any) (demand string, broken bool) {
 	return "", false
 }
 
-func (l Limits) rules() []rule {
+func (l Limits) rules(description string) []rule {
 	var rules []rule
 	add := func(present bool, keywords jsonschema.Schema, demand string) {
 		if !present {
@@ -69,7 +69,8 @@ func (l Limits) rules() []rule {
 	add(l.Enum != nil, jsonschema.Schema{Enum: l.Enum}, "must be one of "+strings.Join(l.choices(), ", "))
 	add(l.MinLength != nil || l.MaxLength != nil, jsonschema.Schema{MinLength: l.MinLength, MaxLength: l.MaxLength},
 		"must have "+count(l.MinLength, l.MaxLength, "character"))
-	add(l.Pattern != "", jsonschema.Schema{Pattern: l.Pattern}, "must match "+l.Pattern)
+	// Few people can read a pattern, so the description says the same in words.
+	add(l.Pattern != "", jsonschema.Schema{Pattern: l.Pattern}, strings.TrimSpace("must match "+l.Pattern+" "+parenthesised(description)))
 	add(l.Minimum != nil || l.Maximum != nil, jsonschema.Schema{Minimum: l.Minimum, Maximum: l.Maximum},
 		"must be "+span(l.Minimum, l.Maximum))
 	add(l.ExclusiveMinimum != nil, jsonschema.Schema{ExclusiveMinimum: l.ExclusiveMinimum}, "must be more than "+show(l.ExclusiveMinimum))
@@ -89,6 +90,13 @@ func (l Limits) choices() []string {
 		choices[i] = fmt.Sprint(choice)
 	}
 	return choices
+}
+
+func parenthesised(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "(" + strings.TrimSuffix(text, ".") + ")"
 }
 
 func count(least, most *int, noun string) string {
