@@ -72,7 +72,7 @@ func (c *Checker) Template(name string, data []byte) Report {
 // otherwise checks what conditions could bring in besides the bound stack, whatever the parameters are.
 func otherwise(bound *template.Stack) []Finding {
 	unbound, err := bound.Unbound()
-	findings := invalid(err)
+	findings, budget := invalid(err), variantBudget
 	for _, r := range unbound.Resources() {
 		if r.Type == nil || !r.Conditional() {
 			continue
@@ -82,9 +82,7 @@ func otherwise(bound *template.Stack) []Finding {
 		if !slices.Contains(bound.Resources(), r) {
 			findings = append(findings, inspect(r, properties)...)
 		}
-		for variant := range variants(properties) {
-			findings = append(findings, inspect(r, variant)...)
-		}
+		findings = append(findings, inspectVariants(r, properties, &budget)...)
 	}
 	return findings
 }

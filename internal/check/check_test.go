@@ -12,6 +12,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/template"
 )
 
 //go:embed testdata/shelf.json
@@ -172,6 +173,18 @@ func TestResourcesCannotRunAwayTogether(t *testing.T) {
 	expect(t, text, "1 error template Mappings.M.K.L[")
 }
 
+func TestSidesThatAreNotTriedAreReported(t *testing.T) {
+	sides := func(count int) string {
+		return preamble + shelfWith("A", "Name: a, Tags: ["+strings.Repeat("!If [Test, {Key: a}, {Key: a}],", count)+" !If [Test, {Key: b, Vlue: b}, {Key: b}]]")
+	}
+	expect(t, sides(120), "11 error property A.Tags[120].Vlue")
+
+	properties := template.Value{Options: []template.Value{{Kind: template.Map}}}
+	if found := inspectVariants(&template.Resource{}, properties, new(0)); len(found) != 1 || found[0].Rule != RuleUnchecked {
+		t.Errorf("with the budget spent, got %v", found)
+	}
+}
+
 func TestDroppedProperties(t *testing.T) {
 	expect(t, preamble+"  A: {Type: Custom::ShopShelf, Properties: {ServiceToken: arn}}",
 		"11 error empty-object A: has no properties; a generator", "11 error property A.Name: is required")
@@ -262,6 +275,7 @@ func TestCloudAssembly(t *testing.T) {
 	for name, text := range map[string]string{
 		"App.template.json": dropped, "AppInner.nested.template.json": dropped, "assembly-Prod/ProdApp.template.json": dropped,
 		"manifest.json": "{}", "App.assets.json": "{}", "asset.0123/other.template.json": "not ours",
+		"Empty.template.json": `{"Parameters": {"BootstrapVersion": {"Type": "String"}}}`,
 	} {
 		path := filepath.Join("cdk.out", name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
@@ -282,7 +296,7 @@ func TestCloudAssembly(t *testing.T) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
-	for path, want := range map[string]string{".": "is a folder without", "absent.yml": "cannot be read"} {
+	for path, want := range map[string]string{".": "is a folder without", "absent.yml": "cannot be read", "cdk.out/Empty.template.json": "has no Resources"} {
 		if findings := c.Path(path)[0].Findings; !Failed(findings) || !strings.Contains(findings[0].Message, want) {
 			t.Errorf("%s: got %v", path, findings)
 		}

@@ -1,6 +1,8 @@
 package check
 
 import (
+	"bytes"
+	"encoding/json"
 	"io"
 	"os"
 	"path/filepath"
@@ -12,7 +14,9 @@ import (
 // Path checks a template, or every template of a cloud assembly such as cdk.out.
 func (c *Checker) Path(path string) []Report {
 	files := []string{path}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	info, err := os.Stat(path)
+	isAssembly := err == nil && info.IsDir()
+	if isAssembly {
 		if files, err = assembly(path); err != nil {
 			return []Report{{File: path, Findings: invalid(err)}}
 		}
@@ -21,11 +25,18 @@ func (c *Checker) Path(path string) []Report {
 	for i, file := range files {
 		if data, err := document.Load(file); err != nil {
 			reports[i] = Report{File: file, Findings: invalid(err)}
+		} else if isAssembly && isEmptyStack(data) {
+			reports[i] = Report{File: file, Findings: []Finding{}}
 		} else {
 			reports[i] = c.Template(file, data)
 		}
 	}
 	return reports
+}
+
+// isEmptyStack recognises a stack without resources, which the CDK writes and then does not deploy.
+func isEmptyStack(data []byte) bool {
+	return !bytes.Contains(data, []byte(`"Resources"`)) && json.Valid(data)
 }
 
 // Stream checks the template that a stream holds.

@@ -2,7 +2,6 @@ package check
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,10 +18,16 @@ import (
 type inspection struct {
 	resource   *template.Resource
 	properties template.Value
-	// byPath is made when the first finding needs a line.
-	byPath   map[string]template.Value
+	// places is made when the first finding needs a line.
+	places   map[string]place
 	secrets  redact.Secrets
 	findings []Finding
+}
+
+// place is what a finding needs to know of the value at its path.
+type place struct {
+	line        int
+	emptyObject bool
 }
 
 func inspect(r *template.Resource, properties template.Value) []Finding {
@@ -34,7 +39,7 @@ func inspect(r *template.Resource, properties template.Value) []Finding {
 	_, problems := r.Type.Check(object)
 	for _, problem := range problems {
 		rule := RuleProperty
-		if v, exact := in.locate(problem.Path); exact && v.Kind == template.Map && len(v.Fields) == 0 {
+		if in.locate(problem.Path).emptyObject {
 			rule = RuleEmptyObject
 		}
 		in.add(Error, rule, problem.Path, "%s", in.secrets.Hide(problem.Message))
@@ -45,21 +50,23 @@ func inspect(r *template.Resource, properties template.Value) []Finding {
 	return in.findings
 }
 
-// locate returns the value at path or, where that is absent, the nearest one around it.
-func (in *inspection) locate(path string) (v template.Value, exact bool) {
-	if in.byPath == nil {
-		in.byPath = maps.Collect(in.properties.Walk())
+// locate gives an absent value the line of the nearest one around it.
+func (in *inspection) locate(path string) place {
+	if in.places == nil {
+		in.places = map[string]place{}
+		for path, v := range in.properties.Walk() {
+			in.places[path] = place{v.Line, v.Kind == template.Map && len(v.Fields) == 0}
+		}
 	}
-	if v, exact = in.byPath[path]; !exact {
-		v, _ = in.locate(path[:max(strings.LastIndexAny(path, ".["), 0)])
+	if at, exact := in.places[path]; exact {
+		return at
 	}
-	return v, exact
+	return place{line: in.locate(path[:max(strings.LastIndexAny(path, ".["), 0)]).line}
 }
 
 func (in *inspection) add(severity Severity, rule Rule, path, format string, args ...any) {
-	at, _ := in.locate(path)
 	in.findings = append(in.findings, Finding{
-		File: in.resource.File, Line: at.Line, Resource: in.resource.Name, Path: path,
+		File: in.resource.File, Line: in.locate(path).line, Resource: in.resource.Name, Path: path,
 		Severity: severity, Rule: rule, Message: fmt.Sprintf(format, args...),
 	})
 }
@@ -131,19 +138,19 @@ func (in *inspection) respelt(node *schema.Node, path string, v template.Value, 
 	if written == nil || harmless(node, written) {
 		return false
 	}
-	place := ""
+	where := ""
 	if written.Line != v.Line {
-		place = fmt.Sprintf(" on line %d", written.Line)
+		where = fmt.Sprintf(" on line %d", written.Line)
 	}
 	switch {
 	case hidden:
-		in.add(Error, RuleUnquoted, path, "CloudFormation reads the unquoted value%s as %s and changes it; put it in quotes", place, written.Kind)
+		in.add(Error, RuleUnquoted, path, "CloudFormation reads the unquoted value%s as %s and changes it; put it in quotes", where, written.Kind)
 	case node.Type() == "string":
 		in.add(Error, RuleUnquoted, path, "CloudFormation reads the unquoted %s%s as %s and sends %s; write %q",
-			written.Text, place, written.Kind, written.Sent(), written.Text)
+			written.Text, where, written.Kind, written.Sent(), written.Text)
 	default:
 		in.add(Error, RuleUnquoted, path, "CloudFormation reads %s%s as %s; write a plain decimal number with no leading zero",
-			written.Text, place, written.Sent())
+			written.Text, where, written.Sent())
 	}
 	return true
 }

@@ -1,27 +1,53 @@
 package check
 
 import (
-	"iter"
+	"maps"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/template"
 )
 
-// maxVariants bounds the work on a resource with an absurd number of conditions.
-const maxVariants = 200
+// variantBudget is how many values the variants of one template may hold together: enough for 500
+// resources with a handful of conditions each, and about a second's work.
+const variantBudget = 300_000
 
-// variants yields v with one side of one undecided Fn::If at a time. The other conditions
+// inspectVariants checks r with one side of one undecided Fn::If at a time. The other conditions
 // stay undecided, so no two sides that exclude each other are ever judged together.
-func variants(v template.Value) iter.Seq[template.Value] {
-	return func(yield func(template.Value) bool) {
-		count := 0
-		vary(v, func(variant template.Value) bool {
-			count++
-			return count <= maxVariants && yield(variant)
-		})
+func inspectVariants(r *template.Resource, properties template.Value, budget *int) []Finding {
+	found := map[Finding]bool{}
+	complete := vary(properties, func(variant template.Value) bool {
+		if *budget <= 0 {
+			return false
+		}
+		findings := inspect(r, variant)
+		for _, finding := range findings {
+			found[finding] = true
+		}
+		const valuesPerFinding = 5
+		*budget -= size(variant) + valuesPerFinding*len(findings)
+		return true
+	})
+	if !complete {
+		found[Finding{
+			File: r.File, Line: r.Line, Resource: r.Name, Severity: Warning, Rule: RuleUnchecked,
+			Message: "the template has too many conditional values to try both sides of each Fn::If here; check those that matter with --parameter",
+		}] = true
 	}
+	return slices.Collect(maps.Keys(found))
 }
 
+func size(v template.Value) int {
+	count := 1
+	for _, item := range v.Items {
+		count += size(item)
+	}
+	for _, field := range v.Fields {
+		count += size(field.Value)
+	}
+	return count
+}
+
+// vary yields each variant of v, and reports whether yield took them all.
 func vary(v template.Value, yield func(template.Value) bool) bool {
 	for _, option := range v.Options {
 		if !yield(option) || !vary(option, yield) {
