@@ -80,7 +80,9 @@ func (r *run) coordinate(rec *record, op *operation, now time.Time) {
 	if r.kind == nil || op.Request == Create || op.Request == Delete && r.owns() {
 		return
 	}
-	orphan := rec.orphanFor(op)
+	// An Update shows by its old id that the stack missed a replacement. A Delete's foreign id may be
+	// for a Create that other code or a person answered, or, with no table, another process.
+	orphan := rec.orphanFor(op, op.Request == Update || r.Ledger != nil && r.hasInventedID())
 	if orphan == nil {
 		return
 	}

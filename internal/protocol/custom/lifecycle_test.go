@@ -149,6 +149,33 @@ func TestADeleteWithAnInventedIdSparesOtherCreatesOfTheResource(t *testing.T) {
 	})
 }
 
+// With rollback disabled, a stack deletes a failed first attempt once a second has succeeded. The
+// first may have been answered by the script that the function ran before, or by hand.
+func TestADeleteWithSomeoneElsesIdSparesACreateThatSucceeded(t *testing.T) {
+	a := props{"Name": "a"}
+	eachKind(t, func(w *world, r *customtest.Resource) {
+		w.must(w.Create(r, a))
+		for _, id := range []string{
+			"2026/01/02/[$LATEST]0123456789abcdef", "rescued-00000000-0000-4000-8000-000000000001", "could-not-create",
+			"other-" + r.LogicalID + "-1A2B3C4D5E6F", "test-Other-1A2B3C4D5E6F", "test-" + r.LogicalID + "-failed",
+		} {
+			w.must(w.Send(w.Request("Delete", r, id, a, nil)).Err())
+			w.expectStock("s1 a 1")
+		}
+		w.must(w.Send(w.Request("Delete", r, "tes-"+r.LogicalID[:2]+"-1a2B3c4D5e6F7", a, nil)).Err())
+		w.expectStock("")
+	})
+}
+
+// One process cannot know that another did not get an earlier Create, which the id would stand for.
+func TestWithoutATableAnInventedIdSparesACreateThatSucceeded(t *testing.T) {
+	eachKind(t, func(w *world, r *customtest.Resource) {
+		w.server.Ledger = nil
+		w.CancelCreate(r, props{"Name": "a"}, time.Minute)
+		w.expectStock("s1 a 1")
+	})
+}
+
 func TestAnUpdateNeedsAnIdThatWeIssued(t *testing.T) {
 	scenario(t, func(w *world) {
 		w.must(w.Create(w.widget, props{"Name": "a"}))

@@ -170,8 +170,9 @@ func (r *record) before(op *operation) []*operation {
 }
 
 // orphanFor returns the operation whose object op must clear away because the stack has no id for
-// it. The op is a Delete with an id that is not the type's, or an Update. In doubt it is nil.
-func (r *record) orphanFor(op *operation) *operation {
+// it. The op is a Delete with an id that is not the type's, or an Update. One that
+// succeeded counts only if its answer may have gone unheard. In doubt the result is nil.
+func (r *record) orphanFor(op *operation, unheard bool) *operation {
 	var unfinished *operation
 	var succeeded []*operation
 	for _, earlier := range r.before(op) {
@@ -182,7 +183,7 @@ func (r *record) orphanFor(op *operation) *operation {
 		case earlier.Settled || earlier.Alias != "" || !op.rollsBack(earlier):
 		case !earlier.succeeded():
 			unfinished = earlier
-		case op.Issued.Sub(earlier.Issued) < cancelWindow:
+		case unheard && op.Issued.Sub(earlier.Issued) < cancelWindow:
 			succeeded = append(succeeded, earlier)
 		}
 	}

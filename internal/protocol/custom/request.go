@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -124,6 +125,19 @@ func (r Request) timeout() time.Duration {
 		return longestTimeout
 	}
 	return min(time.Duration(seconds)*time.Second, longestTimeout)
+}
+
+// hasInventedID reports whether the physical id has the form that CloudFormation gives a resource
+// whose Create it has not heard from: the stack's name and the logical id, either perhaps cut short,
+// and a dozen random letters or digits.
+func (r Request) hasInventedID() bool {
+	stack, parts := strings.Split(r.StackID, "/"), strings.Split(r.PhysicalResourceID, "-")
+	if len(stack) != 3 || len(parts) < 3 {
+		return false
+	}
+	name, logicalID, random := strings.Join(parts[:len(parts)-2], "-"), parts[len(parts)-2], parts[len(parts)-1]
+	return name != "" && logicalID != "" && strings.HasPrefix(stack[1], name) && strings.HasPrefix(r.LogicalResourceID, logicalID) &&
+		len(random) >= 12 && strings.Trim(strings.ToLower(random), "abcdefghijklmnopqrstuvwxyz0123456789") == ""
 }
 
 // declared returns the properties that are the type's own.

@@ -46,6 +46,9 @@ func (r *run) step(ctx context.Context) {
 
 // owns tries both sets of an Update's properties: in a rollback, the id goes with the new ones.
 func (r *run) owns() bool {
+	if r.hasInventedID() {
+		return false // whatever a type with ids of several forms would make of it
+	}
 	return r.kind.Owns(r.op.From, declared(r.ResourceProperties)) ||
 		r.RequestType == Update && r.kind.Owns(r.op.From, declared(r.OldResourceProperties))
 }
