@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -18,8 +17,6 @@ const (
 	retention = 14 * 24 * time.Hour
 	// mostOperations keeps an item small. A deployment and its rollback send at most six requests.
 	mostOperations = 12
-	// cancelWindow is how long after a SUCCESS it can still turn out that the stack did not take it.
-	cancelWindow = 2 * time.Hour
 	// rollbackWindow is how long after a replacement its reversal counts as a rollback. Later, an old
 	// object that never got a Delete was retained, and may be someone else's by now.
 	rollbackWindow = 24 * time.Hour
@@ -86,8 +83,7 @@ type work struct {
 
 type phase string
 
-// An operation waits for earlier ones, clears away what the stack lost sight of, and then does its
-// own work. The Plans are phases too.
+// The package comment shows their order. The Plans are phases too.
 const (
 	waiting   phase = ""
 	finishing phase = "finish" // an earlier Create whose run died, to learn what it made
@@ -165,48 +161,14 @@ func (op *operation) cut(deadline time.Time) {
 	}
 }
 
+// mayStart reports whether op is waiting, still has time, and has nothing left to wait for.
+func (r *record) mayStart(op *operation, now time.Time) bool {
+	return op.Answer == nil && op.Work.Phase == waiting && now.Before(op.Deadline) &&
+		!slices.ContainsFunc(r.before(op), func(earlier *operation) bool { return op.overtakes(earlier) && earlier.running(now) })
+}
+
 func (r *record) before(op *operation) []*operation {
 	return r.Operations[:max(0, slices.Index(r.Operations, op))]
-}
-
-// orphanFor returns the operation whose object op must clear away because the stack has no id for
-// it. The op is a Delete with an id that is not the type's, or an Update. One that
-// succeeded counts only if its answer may have gone unheard. In doubt the result is nil.
-func (r *record) orphanFor(op *operation, unheard bool) *operation {
-	var unfinished *operation
-	var succeeded []*operation
-	for _, earlier := range r.before(op) {
-		if op.Request == Delete && op.From != "" && (earlier.Alias == op.From || markerOf(earlier.Key) == op.From) {
-			return earlier
-		}
-		switch {
-		case earlier.Settled || earlier.Alias != "" || !op.rollsBack(earlier):
-		case !earlier.succeeded():
-			unfinished = earlier
-		case unheard && op.Issued.Sub(earlier.Issued) < cancelWindow:
-			succeeded = append(succeeded, earlier)
-		}
-	}
-	if unfinished == nil && len(succeeded) == 1 {
-		return succeeded[0]
-	}
-	return unfinished
-}
-
-// rollsBack reports whether op is what CloudFormation sends when it has not taken earlier's answer.
-func (op *operation) rollsBack(earlier *operation) bool {
-	if op.Request == Delete {
-		return earlier.Request == Create && earlier.Names == op.Names && !strings.HasPrefix(op.From, markerPrefix)
-	}
-	makes := earlier.Work.Phase == creating || earlier.Work.Phase == undoing
-	return earlier.Request == Update && makes && earlier.From == op.From && earlier.Names == op.OldNames
-}
-
-// inUse reports whether the stack got id from an operation after orphan, or holds it now.
-func (r *record) inUse(id string, orphan *operation) bool {
-	return slices.ContainsFunc(r.Operations[slices.Index(r.Operations, orphan)+1:], func(later *operation) bool {
-		return later.made() == id || later.From == id
-	})
 }
 
 // originalOf returns the object that an Update goes back to when it rolls back a replacement that

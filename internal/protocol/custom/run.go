@@ -17,10 +17,6 @@ import (
 )
 
 const (
-	// stepLimit bounds one step: references, and a call of the engine or the relay.
-	stepLimit = time.Minute
-	// answerTime is kept back from each deadline, for the ledger and the PUT. Short deadlines give a share.
-	answerTime = 20 * time.Second
 	// pollEvery is the pace of looking at the ledger while another run works.
 	pollEvery = 2 * time.Second
 	// mostHops stays below the 16 invocations at which Lambda breaks a chain without a word.
@@ -43,10 +39,7 @@ type run struct {
 	// op is this run's copy of the operation, and record the ledger's last known content.
 	op     operation
 	record *record
-	// No step starts after handOverAt, and none goes on after stopAt.
-	handOverAt, stopAt time.Time
-	// spare is the time from stopAt to the invocation's end.
-	spare time.Duration
+	schedule
 }
 
 func (s *Server) newRun(e event, self arn.ARN) *run {
@@ -99,7 +92,8 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 			answer = r.op.Answer
 		}
 	}()
-	r.begin(ctx)
+	r.schedule = scheduleFor(ctx)
+	r.begin()
 	// What is left after this belongs to the PUT.
 	ctx, cancel := context.WithDeadline(ctx, r.stopAt.Add(r.spare/2))
 	defer cancel()
@@ -111,7 +105,7 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	err := r.pursue(ctx)
 	// Work that has begun is better finished than left half-way, and a stack must be able to go even
 	// if the table went first.
-	if err != nil && r.op.Answer == nil && (r.op.Holder == r.holder || r.RequestType == Delete) {
+	if err != nil && r.op.Answer == nil && (r.holds() || r.RequestType == Delete) {
 		r.env.Log.Warn("going on without the ledger", "error", err)
 		r.ledger = new(Memory)
 		err = r.pursue(ctx)
@@ -124,10 +118,9 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	return r.op.Answer
 }
 
-// begin works out the operation as it stands before any work, and this run's share of the time.
-func (r *run) begin(ctx context.Context) {
-	now := time.Now().UTC()
-	issued, timeout := r.issued(now), r.timeout()
+// begin works out the operation as it stands before any work.
+func (r *run) begin() {
+	issued, timeout := r.issued(time.Now().UTC()), r.timeout()
 	r.op = operation{
 		Key: r.fingerprint(), Request: r.RequestType, From: r.PhysicalResourceID,
 		Issued: issued, Deadline: issued.Add(timeout - min(answerTime, timeout/4)),
@@ -138,13 +131,6 @@ func (r *run) begin(ctx context.Context) {
 			r.op.OldNames = r.names(r.OldResourceProperties)
 		}
 	}
-	left := 2 * longestTimeout
-	if deadline, ok := ctx.Deadline(); ok {
-		left = deadline.Sub(now)
-	}
-	r.spare = min(answerTime, left/4)
-	r.stopAt = now.Add(left - r.spare)
-	r.handOverAt = r.stopAt.Add(-min(stepLimit, left/4))
 }
 
 // names digests what tells one object from another. The other properties stay out of it, because a
@@ -164,16 +150,15 @@ func (r *run) pursue(ctx context.Context) error {
 		if err := cmp.Or(r.checkpoint(ctx), ctx.Err()); err != nil || r.op.Answer != nil {
 			return err
 		}
-		now, holds := time.Now(), r.op.Holder == r.holder
-		switch {
-		case holds && !now.Before(r.limit()):
+		switch now := time.Now(); {
+		case r.holds() && !now.Before(r.limit()):
 			r.outOfTime()
 		case !now.Before(r.handOverAt):
 			// A twin can just leave: if the holder dies, Lambda runs its event again.
-			if !holds || r.handOver(ctx) {
+			if !r.holds() || r.handOver(ctx) {
 				return nil
 			}
-		case !holds:
+		case !r.holds():
 			pause(ctx, now.Add(pollEvery), r.handOverAt)
 		case r.op.Work.Phase == waiting:
 			pause(ctx, now.Add(pollEvery), r.handOverAt, r.limit())
@@ -185,43 +170,15 @@ func (r *run) pursue(ctx context.Context) error {
 	}
 }
 
-// pause sleeps until the earliest of the times. An ended ctx shows after the next checkpoint.
-func pause(ctx context.Context, first time.Time, others ...time.Time) {
-	_ = engine.Sleep(ctx, time.Until(earliest(first, others...)))
-}
-
-func earliest(first time.Time, others ...time.Time) time.Time {
-	for _, other := range others {
-		if other.Before(first) {
-			first = other
-		}
-	}
-	return first
-}
-
-// grace is the part of ServiceTimeout that goes to finishing or undoing another piece of work.
-func (r *run) grace() time.Duration { return min(2*time.Minute, r.timeout()/4) }
-
-// limit returns when the present phase must end.
-func (r *run) limit() time.Time {
-	switch {
-	case r.op.Work.Phase == finishing:
-		return earliest(r.op.Deadline.Add(-r.grace()), r.op.Issued.Add(leaseTime+2*r.grace()))
-	case r.op.Work.Phase == creating && r.RequestType == Update:
-		return r.op.Deadline.Add(-r.grace())
-	default:
-		return r.op.Deadline
-	}
-}
-
 // handOver asks for another run and reports whether one will come. If not, the operation has failed.
 func (r *run) handOver(ctx context.Context) bool {
-	err := fmt.Errorf("it has already run %d times; raise its Timeout to 900 seconds", mostHops+1)
+	err := fmt.Errorf("it has already run %d times", mostHops+1)
 	if r.op.Hops < mostHops {
 		err = r.invokeSelf(ctx)
 	}
 	if err != nil && r.op.Answer == nil {
-		r.fail(fmt.Errorf("the function's time ran out%s, and it cannot carry on in another run: %w", r.progress(), err))
+		r.fail(fmt.Errorf("the function's time ran out%s, and it cannot carry on in another run: %w; "+
+			"raise its Timeout to 900 seconds, and let it invoke itself", r.progress(), err))
 	}
 	return err == nil
 }

@@ -1,6 +1,3 @@
-// Package custom serves every resource type as a Lambda-backed custom resource. That protocol has
-// no callbacks and no Read, delivers requests more than once and does not say which of them are
-// rollbacks; the package makes up for that, and leaves the life cycle itself to the engine.
 package custom
 
 import (

@@ -53,13 +53,16 @@ func (r *run) owns() bool {
 		r.RequestType == Update && r.kind.Owns(r.op.From, declared(r.OldResourceProperties))
 }
 
+// plan chooses an Update's next phase.
 func (r *run) plan(ctx context.Context) {
 	original := r.record.originalOf(r.record.find(r.op.Key))
 	typeChanged := r.ResourceProperties[typeProperty] != r.OldResourceProperties[typeProperty]
 	switch {
 	case original != "" && r.kind.Owns(original, declared(r.ResourceProperties)):
+		// It rolls back a replacement that had succeeded.
 		r.op.Work = work{Phase: restoring, ID: original}
 	case r.owns() && typeChanged && !r.sameType():
+		// It rolls back a change of OutboardType that had failed.
 		r.op.Work = work{Phase: restoring, ID: r.op.From}
 	case r.owns():
 		call, err := r.call(ctx, r.kind, engine.Update, r.ResourceProperties, r.op.From)
@@ -141,7 +144,8 @@ func (r *run) stumbled(event engine.Event) {
 		w.Message, w.NotBefore = r.env.Secrets.Hide(event.Message), time.Now().UTC().Add(time.Second<<w.Tries)
 		return
 	}
-	r.failed(fmt.Errorf("%s: %s", cmp.Or(event.HandlerErrorCode, fault.InternalFailure), event.Message))
+	code := cmp.Or(event.HandlerErrorCode, fault.InternalFailure)
+	r.failed(fault.New(code, "%s: %s", code, event.Message))
 }
 
 // done ends a phase that succeeded.
@@ -176,13 +180,14 @@ func (r *run) failed(err error) {
 	case w.Phase == creating && w.ID != "" && w.ID != r.op.failedID():
 		// The answer will not name the object, so no Delete will come for it.
 		r.op.Work = work{Phase: undoing, ID: w.ID, Failure: r.reason(err)}
-	case w.Phase == restoring && w.ID != r.op.From && strings.HasPrefix(err.Error(), string(fault.NotFound)):
+	case w.Phase == restoring && w.ID != r.op.From && fault.Is(err, fault.NotFound):
 		r.op.Work = work{Phase: creating} // the original is gone after all
 	default:
 		r.fail(err)
 	}
 }
 
+// sweep moves on from finishing an orphan to removing its object, if it made one that nothing uses.
 func (r *run) sweep() {
 	w := r.op.Work
 	r.op.Work = work{Phase: sweeping, ID: w.ID, Orphan: w.Orphan}
