@@ -99,7 +99,7 @@ func (a account) testTwoProcesses(t *testing.T) {
 
 	before := box.Inventory()
 	scenario := &customtest.Resource{Type: "Custom::GremlinScenario", LogicalID: "Scenario"}
-	properties := object{"Name": "drill", "Steps": []any{object{"Attack": object{"Type": "shutdown", "Target": object{"Type": "Host", "Tags": []any{}, "Count": 1}}}}}
+	properties := drill()
 	create := stack.Request("Create", scenario, "", properties, nil)
 	if err := stack.Send(create).Err(); err != nil {
 		t.Fatal(err)
