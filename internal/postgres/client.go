@@ -81,6 +81,7 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 	// functions out of the admin's queries.
 	config.RuntimeParams = map[string]string{
 		"application_name":                    ApplicationName,
+		"role":                                "none",
 		"client_encoding":                     "UTF8",
 		"search_path":                         "pg_catalog,pg_temp",
 		"default_transaction_isolation":       "read committed",

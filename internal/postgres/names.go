@@ -2,7 +2,9 @@ package postgres
 
 import (
 	"strings"
+	"unicode"
 
+	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -29,6 +31,20 @@ func CheckName(problems *schema.Problems, path string, name *string) {
 	case strings.ContainsRune(*name, 0):
 		problems.Add(path, "holds a NUL character, which PostgreSQL cannot store: remove it")
 	}
+}
+
+// CheckVisible refuses roles that this session could not find. A role's name is stored once for the
+// whole server, and each database reads those bytes in its own encoding.
+func (c *Conn) CheckVisible(roles ...string) error {
+	encoding := c.pg.ParameterStatus("server_encoding")
+	for _, role := range roles {
+		if encoding != "UTF8" && encoding != "SQL_ASCII" && strings.ContainsFunc(role, func(r rune) bool { return r > unicode.MaxASCII }) {
+			return fault.New(fault.InvalidRequest,
+				"the database %q has the encoding %s, in which the role %q goes by another name: use a role whose name is ASCII, or a UTF8 database",
+				c.Database, encoding, role)
+		}
+	}
+	return nil
 }
 
 // CheckRole is CheckName for a role, some of whose names statements take for keywords.

@@ -26,6 +26,9 @@ func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engin
 	if err == nil {
 		_, err = isMade(ctx, conn, change)
 	}
+	if err == nil {
+		err = protect(conn, *change.Desired.Name)
+	}
 	return engine.ByStamp, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	_ "embed"
 	"fmt"
+	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/dbserver"
 	"github.com/outboard-cfn/outboard/internal/engine"
@@ -56,6 +57,15 @@ func notFound(name string) error {
 	return fault.New(fault.NotFound, "the database %q does not exist", name)
 }
 
+// protect keeps a template from locking Outboard out, or from breaking the server.
+func protect(conn *postgres.Conn, name string) error {
+	if conn.ReservesDatabase(name) {
+		return fault.New(fault.InvalidRequest,
+			"the database %q is the server's or the admin's own, and is never dropped or changed: remove it from the stack with DeletionPolicy: Retain", name)
+	}
+	return nil
+}
+
 func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 	conn, err := h.Connect(ctx, *key.Server)
 	if err != nil {
@@ -75,6 +85,9 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 	want := change.Desired
 	conn, err := h.Connect(ctx, *want.Server)
 	if err != nil {
+		return err
+	}
+	if err := protect(conn, *want.Name); err != nil {
 		return err
 	}
 	if want.Owner == nil && change.Previous.Owner != nil {
@@ -111,8 +124,9 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 		if err != nil {
 			return nil, err
 		}
-		return postgres.Query[*Model](ctx, conn, `
+		keys, err := postgres.Query[*Model](ctx, conn, `
 			SELECT $1 AS server, datname AS name FROM pg_database
 			WHERE NOT datistemplate AND NOT starts_with(datname, $2) ORDER BY datname`, server, draftMark)
+		return slices.DeleteFunc(keys, func(key *Model) bool { return conn.ReservesDatabase(*key.Name) }), err
 	})
 }

@@ -176,7 +176,7 @@ func TestDeleteClearsTheDraftOfADeadCreate(t *testing.T) {
 		id, err := s.Create(props{"Name": "shop"})
 		s.Refused(err, fault.NetworkFailure)
 		s.Before = nil
-		if got, listed := names(t, s), s.List(nil); !slices.Equal(got, []string{draftOf("shop")}) || len(listed) != 1 {
+		if got, listed := names(t, s), s.List(nil); !slices.Equal(got, []string{draftOf("shop")}) || len(listed) != 0 {
 			t.Fatalf("the server has %q, and lists %q", got, listed)
 		}
 		s.Refused(s.Delete(id, nil), fault.NotFound)
@@ -198,6 +198,20 @@ func TestAwkwardNamesAreKeptExactly(t *testing.T) {
 				t.Errorf("%s is not listed", id)
 			}
 			s.Must(s.Delete(id, nil))
+		}
+	})
+}
+
+func TestTheServersOwnDatabasesAreNeitherListedNorChanged(t *testing.T) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+		s.AsAdmin(t, "", "CREATE DATABASE rdsadmin")
+		if got := s.List(nil); len(got) > 0 {
+			t.Errorf("listed %q", got)
+		}
+		for _, name := range []string{"rdsadmin", "postgres", "template1"} {
+			id, m := "postgresql-database:v1:main:"+name, props{"Name": name, "ConnectionLimit": 0}
+			s.Refused(s.Update(id, m, m), fault.InvalidRequest, "never dropped or changed")
+			s.Refused(s.Delete(id, force), fault.InvalidRequest, "never dropped or changed")
 		}
 	})
 }

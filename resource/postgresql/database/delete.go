@@ -23,6 +23,9 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 	if err != nil {
 		return err
 	}
+	if err := protect(conn, name); err != nil {
+		return err
+	}
 	if err := conn.Lock(ctx, name); err != nil {
 		return err
 	}
@@ -33,8 +36,8 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 	if err != nil {
 		return err
 	}
-	if live.IsTemplate || name == conn.Database {
-		return fault.New(fault.InvalidRequest, "the database %q is a template or the admin's own, and is never dropped: use DeletionPolicy: Retain", name)
+	if live.IsTemplate {
+		return fault.New(fault.InvalidRequest, "the database %q is a template, and is never dropped: use DeletionPolicy: Retain", name)
 	}
 	if !force && live.ConnectionLimit != halfDropped {
 		if err := h.checkEmpty(ctx, server, live); err != nil {

@@ -1,5 +1,8 @@
 package grant
 
+// roleID is the oid by which ACLs know the role named $1.
+const roleID = `CASE $1 WHEN 'PUBLIC' THEN 0::oid ELSE to_regrole(quote_ident($1))::oid END`
+
 const defaultsQuery = `
 	SELECT defaclnamespace AS namespace, defaclrole AS owner, defaclacl AS acl,
 		CASE defaclobjtype WHEN 'r' THEN 'TABLE' WHEN 'S' THEN 'SEQUENCE' WHEN 'f' THEN 'FUNCTION' END AS type

@@ -3,6 +3,7 @@ package grant
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,17 +43,22 @@ func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) er
 	if slices.Contains(want.privileges, "MAINTAIN") && conn.Version() < 17 {
 		return fault.New(fault.InvalidRequest, "Privileges: MAINTAIN needs PostgreSQL 17, and this server runs %d", conn.Version())
 	}
-	var owners, statements []string
+	columns, err := columnsAtRisk(ctx, conn, live, want)
+	if err != nil {
+		return err
+	}
+	byActor := map[string][]string{}
 	plan := func(t target, want goal) {
 		prefix, objects := "", live.keyword()+" "+strings.Join(t.Objects, ", ")
 		if t.Objects == nil {
 			prefix = "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgres.Ident(t.Owner) + " IN SCHEMA " + postgres.Ident(live.schema) + " "
 			objects = live.keyword() + "S"
 		}
+		actor := live.actorFor(t.Owner)
 		for _, step := range want.steps(t) {
-			owners = append(owners, live.actorFor(t))
-			statements = append(statements, prefix+fmt.Sprintf(step.format, strings.Join(step.privileges, ", "), objects, live.grantee()))
+			byActor[actor] = append(byActor[actor], prefix+fmt.Sprintf(step.format, strings.Join(step.privileges, ", "), objects, live.grantee()))
 		}
+		byActor[actor] = append(byActor[actor], want.restore(t, columns, live.grantee())...)
 	}
 	for _, t := range live.covered() {
 		if err := want.checkRevocable(t, conn.Admin); err != nil {
@@ -63,18 +69,43 @@ func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) er
 	if live.former != nil {
 		plan(*live.former, goal{})
 	}
-	err := conn.ExecAs(ctx, owners, statements...)
-	if postgres.Is(err, postgres.DependentObjects) {
-		return fmt.Errorf("%w. %q has passed these privileges on, and Outboard does not revoke other roles' grants: revoke those first", err, live.role)
+	// One owner at a time, or the server could record another one, who has the grant option, as the grantor.
+	for _, actor := range slices.Sorted(maps.Keys(byActor)) {
+		roles, err := rolesFor(ctx, conn, live, actor)
+		if err != nil {
+			return err
+		}
+		if err := conn.ExecAs(ctx, roles, byActor[actor]...); postgres.Is(err, postgres.DependentObjects) {
+			return fmt.Errorf("%w. %q has passed these privileges on, and Outboard does not revoke other roles' grants: revoke those first", err, live.role)
+		} else if err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
+}
+
+// rolesFor adds the schema's owner to an actor that cannot use the schema.
+func rolesFor(ctx context.Context, conn *postgres.Conn, live *survey, actor string) ([]string, error) {
+	if !slices.ContainsFunc(live.present, func(t target) bool { return t.Owner == actor && t.ShutOut }) {
+		return []string{actor}, nil
+	}
+	schema, err := postgres.QueryRow[struct{ Owner string }](ctx, conn,
+		`SELECT pg_get_userbyid(nspowner) AS owner FROM pg_namespace WHERE nspname = $1`, live.schema)
+	if schema == nil {
+		return []string{actor}, err
+	}
+	return []string{actor, live.actorFor(schema.Owner)}, nil
+}
+
+// revokes reports whether reaching the goal takes a privilege, or its grant option, away.
+func (g goal) revokes(held entry) bool {
+	return !slices.Contains(g.privileges, held.Privilege) || held.Grantable && !g.option
 }
 
 // checkRevocable refuses what a REVOKE would pass over in silence: it undoes only its own grantor's work.
 func (g goal) checkRevocable(t target, admin string) error {
 	for _, held := range t.Held {
-		unwanted := !slices.Contains(g.privileges, held.Privilege) || held.Grantable && !g.option
-		if unwanted && held.Grantor != t.Owner && held.Grantor != admin {
+		if g.revokes(held) && held.Grantor != t.Owner && held.Grantor != admin {
 			return fault.New(fault.AccessDenied, "%s on %s was granted by %q and not by the owner, so only that role can revoke it: do that first",
 				held.Privilege, t.Objects[0], held.Grantor)
 		}

@@ -69,9 +69,9 @@ func TestCosts(t *testing.T) {
 		s.Reads(id, "Privileges", `["SELECT"]`)
 		s.Costs("read of 100 tables", dbstack.Cost{Connections: 1, RoundTrips: 1})
 		s.Must(s.Update(id, on(onTable, "*", "SELECT"), on(onTable, "*", "INSERT")))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 7})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 7})
 	})
 }
 

@@ -21,7 +21,7 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 		databases, err := postgres.Query[struct{ Name string }](ctx, home, `
 			SELECT datname AS name FROM pg_database
 			WHERE NOT datistemplate AND datallowconn AND datconnlimit NOT IN (0, -2) AND has_database_privilege(oid, 'CONNECT')
-				AND $1 IN ('', datname::text)
+				AND datname <> 'rdsadmin' AND $1 IN ('', datname::text)
 			ORDER BY datname`, only.database)
 		if err != nil {
 			return nil, err
@@ -34,22 +34,40 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 			} else if err != nil {
 				return nil, err
 			}
-			found, err := postgres.Query[*Model](ctx, conn, listQuery(), server, only.role)
+			found, err := postgres.Query[listed](ctx, conn, listQuery())
 			conn.Close()
 			if err != nil {
 				return nil, err
 			}
-			keys = append(keys, found...)
+			for _, row := range found {
+				role, creator := string(row.Role), string(row.Creator)
+				readable := row.ObjectType == onDatabase || conn.CheckVisible(role, creator) == nil
+				if !readable || home.ReservesRole(role) || only.role != "" && only.role != role {
+					continue
+				}
+				key := &Model{Server: &server, Role: &role, Database: &database.Name, ObjectType: &row.ObjectType, Schema: row.Schema, Object: row.Object}
+				if creator != "" {
+					key.FutureObjectsOf = &creator
+				}
+				keys = append(keys, key)
+			}
 		}
 		return keys, nil
 	})
 }
 
+// listed is a row of listQuery. Roles come as the server stores them, whatever the database's encoding.
+type listed struct {
+	Role, Creator  []byte
+	ObjectType     string
+	Schema, Object *string
+}
+
 // granteesQuery gives PUBLIC the oid that it has in ACLs. A role that is really named so is out of reach.
 const granteesQuery = `SELECT oid, rolname AS name FROM pg_roles WHERE rolname <> 'PUBLIC' UNION ALL SELECT 0, 'PUBLIC'`
 
-// listQuery takes the server and a role or "". It gives each grant in the database once, so objects
-// under default privileges appear as "*". It leaves out what owners, the admin and PUBLIC have by default.
+// listQuery gives each grant in the database once, so objects under default privileges appear as "*".
+// It leaves out what owners and PUBLIC have by default.
 func listQuery() string {
 	var objects []string
 	for _, objectType := range []string{onDatabase, onSchema, onTable, onSequence, onFunction} {
@@ -71,10 +89,9 @@ func listQuery() string {
 			SELECT type, namespace, grantee, CASE WHEN type NOT IN ('DATABASE', 'SCHEMA') THEN name END, NULL FROM present p
 			WHERE NOT EXISTS (SELECT FROM future f WHERE (f.type, f.namespace, f.grantee) = (p.type, p.namespace, p.grantee))
 		)
-		SELECT $1 AS server, role.name AS role, current_database() AS database, type AS objecttype,
-			nspname AS schema, object, creator AS futureobjectsof
+		SELECT encode(convert_to(role.name, getdatabaseencoding()), 'base64') AS role, type AS objecttype, nspname AS schema, object,
+			encode(convert_to(creator, getdatabaseencoding()), 'base64') AS creator
 		FROM grants JOIN (%s) role ON role.oid = grantee LEFT JOIN pg_namespace schema ON schema.oid = namespace
-		WHERE role.name <> current_user AND $2 IN ('', role.name::text)
-		ORDER BY role, objecttype, schema, object, futureobjectsof`,
+		ORDER BY role.name, type, nspname, object, grants.creator`,
 		defaultsQuery, strings.Join(objects, " UNION ALL "), inExtension, granteesQuery)
 }

@@ -32,6 +32,8 @@ type target struct {
 	Owner   string
 	Objects []string
 	Held    []entry
+	// ShutOut means that the owner may not use the schema, and so cannot name its own objects.
+	ShutOut bool
 }
 
 type entry struct {
@@ -50,11 +52,18 @@ func (t target) privileges() (all, grantable []string) {
 }
 
 func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, error) {
+	database := s.database
+	if s.objectType != onDatabase {
+		if err := conn.CheckVisible(s.role, s.creator); err != nil {
+			return nil, err
+		}
+		database = "" // The session's own, whose name its encoding may read differently.
+	}
 	found, err := postgres.QueryRow[struct {
 		DatabaseOwner                 string
 		HasRole, HasSchema, HasFuture bool
 		Present, Defaults             []target
-	}](ctx, conn, surveyQuery(s), s.role, s.database, s.schema, s.object, s.creator)
+	}](ctx, conn, surveyQuery(s), s.role, database, s.schema, s.object, s.creator)
 	switch {
 	case err != nil:
 		return nil, err
@@ -97,13 +106,13 @@ func (s *survey) chooseFuture(creator string, exists bool) {
 	}
 }
 
-// actorFor returns the role whose rights it takes to grant on a target. From 15 the public schema
+// actorFor returns the role to join for an owner's rights. From 15 the public schema
 // belongs to pg_database_owner, which takes no members.
-func (s *survey) actorFor(t target) string {
-	if t.Owner == "pg_database_owner" {
+func (s *survey) actorFor(owner string) string {
+	if owner == "pg_database_owner" {
 		return s.databaseOwner
 	}
-	return t.Owner
+	return owner
 }
 
 // covered returns everything on which the role should hold the grant's privileges.
@@ -188,7 +197,6 @@ func (s *survey) summary() (privileges []string, option bool) {
 // Names are looked up by function, because a new session pays for each catalog that it plans over.
 func surveyQuery(s scope) string {
 	const (
-		roleID   = `CASE $1 WHEN 'PUBLIC' THEN 0::oid ELSE to_regrole(quote_ident($1))::oid END`
 		schemaID = `to_regnamespace(quote_ident(nullif($3, '')))::oid`
 		held     = `(SELECT json_agg(json_build_object('privilege', privilege_type, 'grantor', pg_get_userbyid(grantor), 'grantable', is_grantable))
 			FROM aclexplode(acl) WHERE grantee = role)`
@@ -205,10 +213,11 @@ func surveyQuery(s scope) string {
 	return fmt.Sprintf(`
 		SELECT pg_get_userbyid(datdba) AS databaseowner, role IS NOT NULL AS hasrole, schema IS NOT NULL AS hasschema,
 			$5 = '' OR to_regrole(quote_ident(nullif($5, ''))) IS NOT NULL AS hasfuture,
-			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'objects', objects, 'held', %[1]s))
+			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'objects', objects, 'held', %[1]s,
+					'shutout', NOT has_schema_privilege(owner, schema, 'USAGE')))
 				FROM (SELECT owner, acl, array_agg(quoted) AS objects FROM (%[2]s) object WHERE %[3]s GROUP BY owner, acl) alike) AS present,
 			(SELECT json_agg(json_build_object('owner', pg_get_userbyid(owner), 'held', %[1]s))
 				FROM (%[4]s) future WHERE namespace = schema AND type = '%[5]s') AS defaults
 		FROM pg_database, (SELECT %[6]s AS role, %[7]s AS schema OFFSET 0) once
-		WHERE datname = $2`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, roleID, schemaID)
+		WHERE datname = coalesce(nullif($2, ''), current_database())`, held, objectsQuery(s.objectType), filter, defaultsQuery, s.objectType, roleID, schemaID)
 }

@@ -11,7 +11,7 @@ import (
 
 func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
 	key := change.Desired
-	conn, err := h.connectToChange(ctx, key)
+	conn, err := h.Connect(ctx, *key.Server)
 	if err != nil {
 		return err
 	}
@@ -21,7 +21,7 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 		}
 	}
 	err = conn.Transact(ctx, func() error {
-		if _, err := get(ctx, conn, *key.Name); err != nil {
+		if _, err := getToChange(ctx, conn, *key.Name); err != nil {
 			return err
 		}
 		return conn.Exec(ctx, "DROP ROLE "+postgres.Ident(*key.Name))
@@ -41,6 +41,9 @@ type holding struct {
 }
 
 func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model) error {
+	if _, err := getToChange(ctx, conn, *key.Name); err != nil {
+		return err
+	}
 	// The databases themselves come first, because DROP OWNED acts on them wherever it runs.
 	holdings, err := postgres.Query[holding](ctx, conn, `
 		SELECT d.datname AS database,
@@ -74,6 +77,9 @@ func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model)
 // handOver needs a transaction. After REASSIGN OWNED, DROP OWNED finds only privileges to drop,
 // unless a session of the role made something in between. Then the transaction must not commit.
 func handOver(ctx context.Context, conn *postgres.Conn, name, heir string, owners []string) error {
+	if err := conn.CheckVisible(name, heir); err != nil {
+		return err
+	}
 	role := postgres.Ident(name)
 	if err := conn.ExecAs(ctx, []string{name, heir}, "REASSIGN OWNED BY "+role+" TO "+postgres.Ident(heir)); err != nil {
 		return err

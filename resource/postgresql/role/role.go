@@ -64,10 +64,12 @@ type handlers struct{ *postgres.Client }
 
 // role is a row of pg_roles. Its password is in pg_authid, which only a superuser may read.
 type role struct {
-	Comment                     string
-	Login, CreateDb, CreateRole bool
-	ConnectionLimit             int
-	MemberOf                    []string
+	Comment                                     string
+	Login, CreateDb, CreateRole, Super, Inherit bool
+	ConnectionLimit                             int
+	MemberOf                                    []string
+	// Uninherited are those of MemberOf whose privileges the role lacks, though it inherits as a rule.
+	Uninherited []string
 }
 
 // find returns nil for a role that is absent. From 16 a role is made a member of each role that it
@@ -75,9 +77,12 @@ type role struct {
 func find(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
 	return postgres.QueryRow[role](ctx, conn, `
 		SELECT rolcanlogin AS login, rolcreatedb AS createdb, rolcreaterole AS createrole, rolconnlimit AS connectionlimit,
+			rolsuper AS super, rolinherit AS inherit,
 			(SELECT description FROM pg_shdescription WHERE objoid = r.oid AND classoid = 'pg_authid'::regclass) AS comment,
 			ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members m
-				WHERE member = r.oid AND NOT to_jsonb(m) @> '{"inherit_option": false, "set_option": false}') AS memberof
+				WHERE member = r.oid AND NOT to_jsonb(m) @> '{"inherit_option": false, "set_option": false}') AS memberof,
+			ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members m WHERE member = r.oid AND r.rolinherit
+				GROUP BY roleid HAVING every(to_jsonb(m) @> '{"inherit_option": false}')) AS uninherited
 		FROM pg_roles r WHERE rolname = $1`, name)
 }
 
@@ -98,11 +103,17 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	groups := dbserver.Without(live.MemberOf, []string{iamRole})
+	for i, group := range groups {
+		if slices.Contains(live.Uninherited, group) {
+			groups[i] += " (not inherited)" // so that it shows as drift
+		}
+	}
 	return &Model{
 		RoleName: key.Name, Login: &live.Login, CreateDb: &live.CreateDb, CreateRole: &live.CreateRole,
 		ConnectionLimit:   &live.ConnectionLimit,
 		IamAuthentication: new(slices.Contains(live.MemberOf, iamRole)),
-		MemberOf:          dbserver.Without(live.MemberOf, []string{iamRole}),
+		MemberOf:          groups,
 	}, nil
 }
 
@@ -112,8 +123,9 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 		if err != nil {
 			return nil, err
 		}
-		return postgres.Query[*Model](ctx, conn, `
+		keys, err := postgres.Query[*Model](ctx, conn, `
 			SELECT $1 AS server, rolname AS name FROM pg_roles
-			WHERE NOT starts_with(rolname, 'pg_') AND NOT rolsuper AND rolname <> current_user ORDER BY rolname`, server)
+			WHERE NOT starts_with(rolname, 'pg_') AND NOT rolsuper ORDER BY rolname`, server)
+		return slices.DeleteFunc(keys, func(key *Model) bool { return conn.ReservesRole(*key.Name) }), err
 	})
 }

@@ -218,3 +218,37 @@ func TestATableMadeDuringTheHandOverSurvives(t *testing.T) {
 		s.Allows(t, "heir", "shop", "TABLE late")
 	})
 }
+
+func TestAMembershipWithoutRightsIsGivenThem(t *testing.T) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+		if s.Major() < 16 {
+			return // Every membership has them.
+		}
+		s.AsAdmin(t, "", "CREATE ROLE readers", "CREATE DATABASE shop", "REVOKE ALL ON DATABASE shop FROM PUBLIC", "GRANT CONNECT ON DATABASE shop TO readers")
+		m := props{"Name": "app", "Password": pgtest.Password, "MemberOf": []any{"readers"}}
+		id := s.MustCreate(m)
+		for options, reads := range map[string]string{"INHERIT FALSE, SET FALSE": `[]`, "INHERIT FALSE": `["readers (not inherited)"]`} {
+			s.AsAdmin(t, "", "GRANT readers TO app WITH "+options)
+			s.Reads(id, "MemberOf", reads)
+			s.Must(s.Update(id, props{"Name": "app"}, props{"Name": "app", "CreateDb": true}))
+			s.Denies(t, "app", "shop")
+			s.Must(s.Update(id, m, m))
+			s.Allows(t, "app", "shop")
+		}
+	})
+}
+
+func TestTheServersOwnRolesAreNeitherListedNorChanged(t *testing.T) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+		s.OfferIAM(t)
+		s.AsAdmin(t, "", "CREATE ROLE rds_superuser", "CREATE ROLE rds_reports")
+		if got := s.List(nil); !slices.Equal(got, []string{"postgresql-role:v1:main:rds_reports"}) {
+			t.Errorf("listed %q", got)
+		}
+		for _, name := range []string{"rds_iam", "rds_superuser", s.Superuser.Name, s.Admin.Name} {
+			id, m := "postgresql-role:v1:main:"+name, props{"Name": name, "ConnectionLimit": 0}
+			s.Refused(s.Update(id, m, m), fault.InvalidRequest, "never changed or dropped")
+			s.Refused(s.Delete(id, props{"ReassignOwnedTo": "rds_reports"}), fault.InvalidRequest, "never changed or dropped")
+		}
+	})
+}

@@ -17,6 +17,9 @@ func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engin
 	if err == nil {
 		_, err = isMade(ctx, conn, change)
 	}
+	if name := *change.Desired.Name; err == nil && conn.ReservesRole(name) {
+		err = fault.New(fault.InvalidRequest, "%q is the name of one of RDS's own roles: choose another", name)
+	}
 	return engine.ByStamp, err
 }
 
@@ -39,18 +42,18 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 			return err
 		}
 		name := postgres.Ident(*change.Desired.Name)
-		return alter(ctx, conn, &role{ConnectionLimit: -1}, change,
+		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true}, change,
 			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgres.Literal(change.Stamp))
 	})
 }
 
 func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
-	conn, err := h.connectToChange(ctx, change.Desired)
+	conn, err := h.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
 	return conn.Transact(ctx, func() error {
-		live, err := get(ctx, conn, *change.Desired.Name)
+		live, err := getToChange(ctx, conn, *change.Desired.Name)
 		if err != nil {
 			return err
 		}
@@ -58,13 +61,15 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 	})
 }
 
-// connectToChange keeps a template that imported the admin from locking Outboard out.
-func (h handlers) connectToChange(ctx context.Context, key *Model) (*postgres.Conn, error) {
-	conn, err := h.Connect(ctx, *key.Server)
-	if err == nil && *key.Name == conn.Admin {
-		return nil, fault.New(fault.InvalidRequest, "%q is the admin that Outboard logs in as, and is never changed or dropped: remove it from the stack with DeletionPolicy: Retain", conn.Admin)
+// getToChange is get for a role that a template may change. One that imported the admin must not
+// lock Outboard out.
+func getToChange(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
+	live, err := get(ctx, conn, name)
+	if err == nil && (live.Super || conn.ReservesRole(name)) {
+		return nil, fault.New(fault.InvalidRequest,
+			"%q is a superuser, a role of RDS or the admin that Outboard logs in as, and is never changed or dropped: remove it from the stack with DeletionPolicy: Retain", name)
 	}
-	return conn, err
+	return live, err
 }
 
 // alter runs the given statements, then those that make live match the change. It needs a transaction.
@@ -90,8 +95,14 @@ func alter(ctx context.Context, conn *postgres.Conn, live *role, change *engine.
 	if len(options) > 0 {
 		statements = append(statements, "ALTER ROLE "+name+" "+strings.Join(options, " "))
 	}
-	for _, group := range join {
-		statements = append(statements, "GRANT "+postgres.Ident(group)+" TO "+name)
+	rights := ""
+	if conn.Version() >= 16 { // Unless they are named, a membership that exists keeps its lack of them.
+		rights = fmt.Sprintf(" WITH INHERIT %t, SET TRUE", live.Inherit)
+	}
+	for _, group := range groups {
+		if slices.Contains(join, group) || slices.Contains(want.MemberOf, group) && slices.Contains(live.Uninherited, group) {
+			statements = append(statements, "GRANT "+postgres.Ident(group)+" TO "+name+rights)
+		}
 	}
 	for _, group := range leave {
 		statements = append(statements, "REVOKE "+postgres.Ident(group)+" FROM "+name)
