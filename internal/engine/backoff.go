@@ -12,6 +12,8 @@ import (
 
 const (
 	longestBackoff = 30 * time.Second
+	// leastTry is the least time in which another try is worth starting.
+	leastTry = 2 * time.Second
 	// An operation gives up after this long without progress. Throttling gets longer, because in a
 	// large stack it is a queue, not an outage.
 	faultBudget      = 5 * time.Minute
@@ -25,10 +27,26 @@ func budgetFor(err error) time.Duration {
 	return faultBudget
 }
 
-// backoff returns the wait after a run of passing faults: about first, doubled for each earlier
+// Retry repeats try after passing faults, for as long as the deadline of ctx leaves time for another.
+// It needs a complete env.
+func Retry(ctx context.Context, env Env, token string, try func() error) error {
+	for earlier := 0; ; earlier++ {
+		err := try()
+		if !fault.CodeOf(err).Passing() {
+			return err
+		}
+		delay := Backoff(token, 500*time.Millisecond, earlier, err)
+		if deadline, _ := ctx.Deadline(); time.Until(deadline) < delay+leastTry || Sleep(ctx, delay) != nil {
+			return err
+		}
+		env.Log.Warn("trying again", "error", err)
+	}
+}
+
+// Backoff returns the wait after a run of passing faults: about first, doubled for each earlier
 // one, and no less than the vendor asked for. The jitter is drawn from the token, so that a stack's
 // resources spread out and a test's run repeats.
-func backoff(token string, first time.Duration, earlier int, err error) time.Duration {
+func Backoff(token string, first time.Duration, earlier int, err error) time.Duration {
 	seed := fnv.New64a()
 	_, _ = fmt.Fprint(seed, token, earlier)
 	jitter := (1 + rand.New(rand.NewPCG(seed.Sum64(), 0)).Float64()) / 2 //nolint:gosec // not for secrecy
@@ -37,7 +55,7 @@ func backoff(token string, first time.Duration, earlier int, err error) time.Dur
 }
 
 func doubled(first time.Duration, times int) time.Duration {
-	return min(first<<min(times, 16), longestBackoff)
+	return min(first<<min(max(times, 0), 16), longestBackoff)
 }
 
 // Sleep waits, and returns the error of ctx if that ends first.

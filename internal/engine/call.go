@@ -18,8 +18,6 @@ const (
 	readLimit   = 22 * time.Second
 	// answerTime is kept back from the caller's deadline.
 	answerTime = 500 * time.Millisecond
-	// leastTry is the least time in which another try is worth starting.
-	leastTry = 2 * time.Second
 )
 
 // call is one call of one operation.
@@ -77,20 +75,15 @@ func (c *call) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Read and List have no callbacks, and a Create has none until it may show an Id.
-	withinCall := !c.changes() || c.request.Action == Create && !c.resumed()
-	for earlier := 0; ; earlier++ {
-		// Each try gets new handlers, so none inherits a broken connection or an expired credential.
-		err := c.withVendor(c.env, c.request.Config, func(v vendor) error { return work(ctx, v) })
-		if !withinCall || !fault.CodeOf(err).Passing() {
-			return err
-		}
-		delay := backoff(c.request.Token, 500*time.Millisecond, earlier, err)
-		if deadline, _ := ctx.Deadline(); time.Until(deadline) < delay+leastTry || Sleep(ctx, delay) != nil {
-			return err
-		}
-		c.env.Log.Warn("trying again", "error", err)
+	// Each try gets new handlers, so none inherits a broken connection or an expired credential.
+	try := func() error {
+		return c.withVendor(c.env, c.request.Config, func(v vendor) error { return work(ctx, v) })
 	}
+	// Read and List have no callbacks, and a Create has none until it may show an Id.
+	if !c.changes() || c.request.Action == Create && !c.resumed() {
+		return Retry(ctx, c.env, c.request.Token, try)
+	}
+	return try()
 }
 
 // report turns the outcome of a call into its event.
@@ -109,7 +102,7 @@ func (c *call) report(err error) Event {
 		if c.state.Faults == 0 {
 			c.state.FaultsSince = now.Unix()
 		}
-		delay := backoff(c.request.Token, 2*time.Second, c.state.Faults, err)
+		delay := Backoff(c.request.Token, 2*time.Second, c.state.Faults, err)
 		c.state.Faults++
 		if spent := now.Sub(time.Unix(c.state.FaultsSince, 0)).Round(time.Second); spent+delay > budgetFor(err) {
 			return c.failure(fmt.Errorf("%w (gave up after %d tries in %s)", err, c.state.Faults, spent))

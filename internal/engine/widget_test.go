@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -67,6 +68,7 @@ type shop struct {
 	key     []string
 	config  string
 	shelf   string
+	defined *engine.Type
 }
 
 func inShop(t *testing.T, test func(*shop)) {
@@ -77,6 +79,11 @@ func inShop(t *testing.T, test func(*shop)) {
 }
 
 func (s *shop) Type() *engine.Type {
+	s.defined = cmp.Or(s.defined, s.define())
+	return s.defined
+}
+
+func (s *shop) define() *engine.Type {
 	return engine.Define(engine.Definition[shopConfig, widget]{
 		Schema: []byte(widgetSchema),
 		Key:    s.key,

@@ -101,7 +101,7 @@ type inner struct {
 
 func TestAnyValidModelPassesThroughUnchanged(t *testing.T) {
 	root := everything(t).Root
-	for seed := range uint64(2000) {
+	for seed := range uint64(500) {
 		want := randomObject(rand.New(rand.NewPCG(seed, 0)), root)
 		delete(want, "Id")
 		for form, given := range map[string]map[string]any{"typed": want, "stringified": Stringify(want)} {

@@ -20,6 +20,9 @@ func Nearest(given string, choices []string) (string, bool) {
 	}
 	nearest, least := "", len(given)/3+1
 	for _, choice := range choices {
+		if max(len(given)-len(choice), len(choice)-len(given)) >= least {
+			continue
+		}
 		if distance := edits(given, strings.ToLower(choice)); distance < least {
 			nearest, least = choice, distance
 		}

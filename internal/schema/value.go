@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,12 +22,17 @@ func (unknown) MarshalJSON() ([]byte, error) { return []byte("null"), nil }
 
 // Known reports whether value is free of Unknown at every depth.
 func Known(value any) bool {
-	known := true
-	rewrite(nil, "", value, func(_ *Node, _ string, leaf any) any {
-		known = known && leaf != Unknown
-		return leaf
-	})
-	return known
+	switch value := value.(type) {
+	case map[string]any:
+		for _, item := range value {
+			if !Known(item) {
+				return false
+			}
+		}
+	case []any:
+		return !slices.ContainsFunc(value, func(item any) bool { return !Known(item) })
+	}
+	return value != Unknown
 }
 
 // Object parses a JSON object. Nothing at all, and null, are an empty one.
