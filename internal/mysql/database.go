@@ -45,8 +45,7 @@ func (s *Session) Database(ctx context.Context, name string) (Database, error) {
 	if err := s.checkCase(name); err != nil {
 		return Database{}, fault.New(fault.NotFound, "%w", err)
 	}
-	purpose := "read the database " + identifier(name)
-	rows, err := s.query(ctx, purpose, "SELECT schema_name name, default_character_set_name character_set, "+
+	rows, err := s.query(ctx, "read the database "+identifier(name), "SELECT schema_name name, default_character_set_name character_set, "+
 		"default_collation_name default_collation /*M! , schema_comment stamp */ FROM information_schema.schemata WHERE schema_name = "+literal(name))
 	if err != nil {
 		return Database{}, err
@@ -58,14 +57,19 @@ func (s *Session) Database(ctx context.Context, name string) (Database, error) {
 	}
 
 	// information_schema leaves out, without an error, what the admin may not see.
-	switch _, err := s.query(ctx, purpose, "SHOW CREATE DATABASE "+identifier(name)); {
-	case numberOf(err) == errUnknownDatabase:
-		return Database{}, s.noDatabase(name)
-	case err != nil:
+	if err := s.findDatabase(ctx, name); err != nil {
 		return Database{}, err
-	default:
-		return Database{}, fault.New(fault.ResourceConflict, "the database %s appeared while it was being read", identifier(name))
 	}
+	return Database{}, fault.New(fault.ResourceConflict, "the database %s appeared while it was being read", identifier(name))
+}
+
+// findDatabase is the quick way to learn that a database exists. It fails with fault.NotFound otherwise.
+func (s *Session) findDatabase(ctx context.Context, name string) error {
+	_, err := s.query(ctx, "read the database "+identifier(name), "SHOW CREATE DATABASE "+identifier(name))
+	if numberOf(err) == errUnknownDatabase {
+		return s.noDatabase(name)
+	}
+	return err
 }
 
 func (s *Session) noDatabase(name string) error {

@@ -53,8 +53,7 @@ func (s *Session) checkObject(ctx context.Context, scope Scope, privileges []Pri
 			"give the database a shorter name", identifier(scope.Database), length)
 	}
 	if scope.isDatabase() {
-		_, err := s.Database(ctx, scope.Database)
-		return needed(err, "Database")
+		return needed(s.findDatabase(ctx, scope.Database), "Database")
 	}
 
 	columns, err := s.columns(ctx, scope)

@@ -1,8 +1,13 @@
 package mysql_test
 
 import (
+	"crypto/tls"
+	"crypto/x509"
+	"database/sql"
 	"fmt"
 	"testing"
+
+	"github.com/go-sql-driver/mysql"
 
 	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
@@ -19,7 +24,7 @@ func onBothProducts(b *testing.B, benchmark func(*testing.B, dbtest.Spec)) {
 	}
 }
 
-// BenchmarkCreate times each Create, callback delays aside, turn about with the same DDL sent
+// BenchmarkCreate times each Create and all three, callback delays aside, turn about with the same DDL sent
 // through the driver on one new connection. Both verify TLS. The target is a ratio of at most 3.
 func BenchmarkCreate(b *testing.B) {
 	onBothProducts(b, func(b *testing.B, spec dbtest.Spec) {
@@ -35,16 +40,26 @@ func BenchmarkCreate(b *testing.B) {
 			create("grant", grant.Type, model{"User": "a", "Database": "a", "Privileges": []string{"SELECT"}}, "GRANT SELECT ON b.* TO b")
 			s.Keep(b)
 		}
+		for _, t := range []dbstack.Timings{ours, direct} {
+			for i := range t["grant"] {
+				t["all"] = append(t["all"], t["database"][i]+t["user"][i]+t["grant"][i])
+			}
+		}
 		ours.ReportBeside(b, direct, "direct")
 	})
 }
 
 func send(b *testing.B, s mysqltest.Server, statement string) {
 	b.Helper()
-	db, err := s.LoginTLS(s.Admin, "")
+	config := mysql.NewConfig()
+	config.Addr, config.User, config.Passwd = s.Address(), s.Admin.Name, s.Admin.Password
+	config.TLS = &tls.Config{ServerName: s.Host, RootCAs: x509.NewCertPool()}
+	config.TLS.RootCAs.AppendCertsFromPEM([]byte(s.CA))
+	connector, err := mysql.NewConnector(config)
 	if err != nil {
 		b.Fatal(err)
 	}
+	db := sql.OpenDB(connector)
 	defer db.Close()
 	if _, err := db.Exec(statement); err != nil {
 		b.Fatal(err)

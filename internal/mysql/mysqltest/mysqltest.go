@@ -65,6 +65,16 @@ func (s Server) HasPartialRevokes() bool {
 	return strings.Contains(string(s.Spec), "partial_revokes=ON")
 }
 
+// HarnessConfig verifies TLS on MySQL and does without on MariaDB. That covers both ways, and spares
+// the harness half of its handshakes.
+func (s Server) HarnessConfig() map[string]any {
+	entry := s.Entry("main")
+	if s.IsMariaDB() {
+		entry["Tls"] = "disable"
+	}
+	return map[string]any{"MySQL": map[string]any{"Servers": []any{entry}}}
+}
+
 // Do runs statements as the superuser.
 func (s Server) Do(t testing.TB, statements ...string) {
 	t.Helper()

@@ -21,7 +21,7 @@ func TestHarness(t *testing.T) {
 				}
 			}
 			return harness.Vendor{
-				Config:    s.Config(),
+				Config:    s.HarnessConfig(),
 				Inventory: func() []string { return s.Inventory(stage) },
 				Drift: map[string]func(harness.Model){
 					"CharacterSet": alter(" CHARACTER SET ascii"),
