@@ -25,7 +25,8 @@ func (s *Server) Unreachable(err error) error {
 		return fault.New(fault.InvalidTypeConfiguration, "the certificate of %s cannot be trusted: %w", s, invalid.Err)
 	}
 	return fault.New(fault.NetworkFailure,
-		"cannot reach %s: %w. Registry handlers run outside your VPC, so a private server needs %s.RelayFunctionArn, a function inside it",
+		"cannot reach %s: %w. A private server needs a function in its VPC, and a security group that admits it. "+
+			"Registry handlers run outside your VPC, so for them name that function in %s.RelayFunctionArn",
 		s, err, s.kind.section)
 }
 
