@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"time"
 
@@ -24,8 +23,6 @@ const (
 	readLimit   = 26 * time.Second
 	// answerTime is kept back from the caller's deadline.
 	answerTime = 500 * time.Millisecond
-	// leastTry is the least time in which another try is worth starting.
-	leastTry = 3 * time.Second
 	// mostFaults, with the back-off, gives an unreachable function some five minutes.
 	mostFaults = 16
 	// faultsKey counts passing faults in the callback context. The function never sees it.
@@ -98,31 +95,31 @@ func forward(ctx context.Context, env engine.Env, function string, request engin
 	// Reads have no callbacks, and a Create has none until the function has shown an Id.
 	withinCall := reads || model == nil || id == "" || request.Action == engine.Create && len(request.CallbackContext) == 0
 
-	for earlier := 0; ; earlier++ {
-		event, err := invoke(ctx, env, function, request, time.Until(deadline))
-		if err == nil {
-			return event
-		}
-		if !withinCall {
-			model[engine.IDProperty] = id
-			return interrupted(err, model, request.CallbackContext, faults)
-		}
-		delay := backoff(earlier)
-		if !fault.CodeOf(err).Passing() || time.Until(deadline) < delay+leastTry || engine.Sleep(ctx, delay) != nil {
+	var event engine.Event
+	try := func() (err error) {
+		event, err = invoke(ctx, env, function, request, time.Until(deadline))
+		return err
+	}
+	if withinCall {
+		if err := engine.Retry(ctx, env, request.Token, try); err != nil {
 			return engine.Failure(err)
 		}
+	} else if err := try(); err != nil {
+		model[engine.IDProperty] = id
+		return interrupted(err, request, model, faults)
 	}
+	return event
 }
 
 // interrupted keeps an operation's Id and callback context through a fault of the relay itself.
-func interrupted(err error, model, callbackContext map[string]any, faults int) engine.Event {
-	passing := fault.CodeOf(err).Passing()
+func interrupted(err error, request engine.Request, model map[string]any, faults int) engine.Event {
+	callbackContext, passing := request.CallbackContext, fault.CodeOf(err).Passing()
 	if passing && faults < mostFaults {
 		callbackContext[faultsKey] = faults + 1
 		return engine.Event{
 			OperationStatus: engine.InProgress, Message: "will try again: " + err.Error(),
 			ResourceModel: model, CallbackContext: callbackContext,
-			CallbackDelaySeconds: int64(backoff(faults)/time.Second) + 1,
+			CallbackDelaySeconds: int64(engine.Backoff(request.Token, time.Second, faults, err)/time.Second) + 1,
 		}
 	}
 	event := engine.Failure(err)
@@ -131,11 +128,6 @@ func interrupted(err error, model, callbackContext map[string]any, faults int) e
 		event.CallbackContext = callbackContext
 	}
 	return event
-}
-
-func backoff(earlier int) time.Duration {
-	ceiling := time.Second << min(max(earlier, 0), 5)
-	return ceiling/2 + rand.N(ceiling/2)
 }
 
 func invoke(ctx context.Context, env engine.Env, function string, request engine.Request, left time.Duration) (engine.Event, error) {

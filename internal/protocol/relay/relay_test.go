@@ -147,6 +147,17 @@ func TestFaultsOfTheRelay(t *testing.T) {
 	}
 }
 
+func TestACallbackWaitsAsLongAsLambdaAsks(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		event := lambda(func(context.Context, []byte) *http.Response {
+			return respond(http.StatusTooManyRequests, "Retry-After", "40", "{}")
+		}).call(t.Context(), engine.Request{Action: engine.Delete, Properties: json.RawMessage(`{"Id": "i"}`)})
+		if event.OperationStatus != engine.InProgress || event.CallbackDelaySeconds < 40 {
+			t.Errorf("got %+v", event)
+		}
+	})
+}
+
 func TestTheFunctionNeverSeesTheRelaysCount(t *testing.T) {
 	event := lambda(func(_ context.Context, payload []byte) *http.Response {
 		if strings.Contains(string(payload), "CallbackContext") {
