@@ -44,7 +44,7 @@ Python, Node or Java function printed it.`,
 	}
 	flags := command.Flags()
 	flags.StringVar(&options.requestID, "request", "", "the RequestId to answer, where the input holds several")
-	flags.StringVar(&options.status, "status", "", "SUCCESS or FAILED (default: SUCCESS for a Delete, otherwise FAILED)")
+	flags.StringVar(&options.status, "status", "", "SUCCESS or FAILED (default: the one that Outboard's function logged; else SUCCESS for a Delete, otherwise FAILED)")
 	flags.StringVar(&options.reason, "reason", "", "the `text` for the stack's events")
 	flags.StringVar(&options.physicalID, "physical-id", "", "the physical `id`, where the request has none")
 	flags.StringArrayVar(&options.hosts, "allow-host", nil, "a `host` to trust besides CloudFormation's known response buckets")

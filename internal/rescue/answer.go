@@ -17,7 +17,7 @@ import (
 )
 
 // Request is a custom resource request without its properties.
-type Request struct{ custom.Request }
+type Request custom.Unanswered
 
 // Stack returns the name of the request's stack.
 func (r Request) Stack() string {
@@ -125,10 +125,11 @@ func table(requests []Request) string {
 	return strings.Join(lines, "\n")
 }
 
-// Answer returns the response to send. With no status given, a Delete succeeds and anything else
-// fails, since the stack should not believe in an object that nobody made.
+// Answer returns the response to send. With no status given, it is the one that Outboard's function
+// meant to send, which goes with the id that it logged. Failing that, a Delete succeeds and anything
+// else fails, since the stack should not believe in an object that nobody made.
 func (r Request) Answer(status, reason, physicalID string) (custom.Response, error) {
-	if status = strings.ToUpper(status); status == "" && r.RequestType == custom.Delete {
+	if status = cmp.Or(strings.ToUpper(status), r.Status); status == "" && r.RequestType == custom.Delete {
 		status = custom.Success
 	}
 	response := r.Respond(cmp.Or(status, custom.Failed), cmp.Or(reason, "Answered by hand with outboard rescue"))

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"sync"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 )
 
@@ -27,6 +30,10 @@ var linePrefix = sync.OnceValue(func() *regexp.Regexp {
 // Find returns the distinct requests in text, in order. It may be an event, an envelope or a log.
 func Find(text string) []Request {
 	var f finder
+	// Windows PowerShell saves a command's output as UTF-16.
+	if decoded, _, err := transform.String(unicode.BOMOverride(transform.Nop), text); err == nil {
+		text = decoded
+	}
 	text = linePrefix().ReplaceAllString(text, "")
 	f.search(text, 0)
 	// Failing that, it may be in a string whose start or end was not copied, or in a CSV field.
@@ -86,7 +93,7 @@ func (f *finder) accept(object map[string]any) bool {
 		value, _ := object[name].(string)
 		return value
 	}
-	r := Request{custom.Request{
+	r := Request{Status: text("OutboardStatus"), Request: custom.Request{
 		RequestType: text("RequestType"), ResponseURL: text(urlMember), StackID: text("StackId"), RequestID: text("RequestId"),
 		ResourceType: text("ResourceType"), LogicalResourceID: text("LogicalResourceId"), PhysicalResourceID: text("PhysicalResourceId"),
 	}}

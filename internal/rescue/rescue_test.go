@@ -15,7 +15,7 @@ const (
 	stackID     = "arn:aws:cloudformation:us-east-1:123456789012:stack/shop/5b91"
 )
 
-var want = Request{custom.Request{
+var want = Request{Request: custom.Request{
 	RequestType: "Delete", ResponseURL: responseURL, StackID: stackID, RequestID: "r1",
 	ResourceType: "Custom::DB", LogicalResourceID: "Db", PhysicalResourceID: "it's-é",
 }}
@@ -35,6 +35,7 @@ func samples() map[string]string {
 	const prefix = "\n2026-12-01T10:00:00.123000+00:00 2026/12/01/[$LATEST]0a1b "
 	return map[string]string{
 		"JSON":             event,
+		"UTF-16":           "\xff\xfe" + strings.Join(strings.Split(event, ""), "\x00") + "\x00",
 		"JSON from PHP":    strings.ReplaceAll(event, "/", `\/`),
 		"SNS":              `{"Records": [{"Sns": ` + notification + `}]}`,
 		"SNS through SQS":  `{"Records": [{"body": ` + quoted(notification) + `}]}`,
@@ -128,6 +129,16 @@ func TestAnswer(t *testing.T) {
 	}
 }
 
+// FAILED with a replacement's id would leave the stack with the wrong one.
+func TestTheAnswerThatOurFunctionMeantIsTheDefault(t *testing.T) {
+	for requestType, meant := range map[string]string{"Update": "SUCCESS", "Delete": "FAILED"} {
+		found := Find(strings.Replace(samples()["our own line"], `"Delete"`, quoted(requestType)+`, "OutboardStatus": `+quoted(meant), 1))
+		if response, err := found[0].Answer("", "", ""); err != nil || response.Status != meant {
+			t.Errorf("%s: got %+v, %v", requestType, response, err)
+		}
+	}
+}
+
 func TestSuggestedCommandsQuoteTheLogsText(t *testing.T) {
 	r := want
 	r.LogicalResourceID = "a'; rm x"
@@ -145,7 +156,7 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, r := range Find(text) {
 			_ = r.Check(nil) // must not panic
-			written, _ := json.Marshal(r.Request)
+			written, _ := json.Marshal(r)
 			var exact Request
 			if err := json.Unmarshal(written, &exact); err != nil {
 				t.Fatal(err)

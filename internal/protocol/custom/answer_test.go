@@ -150,7 +150,8 @@ func TestAnUndeliveredAnswerIsLoggedForRescueAndLeavesNothingBehind(t *testing.T
 			w.Fatal(err)
 		}
 		w.expectStock("s1 a 1")
-		if log := w.log.String(); !strings.Contains(log, "X-Amz-Signature") || !strings.Contains(log, `"PhysicalResourceId":"shop-widget:v1:a"`) || strings.Contains(log, "hunter2") {
+		if log := w.log.String(); !strings.Contains(log, "X-Amz-Signature") || !strings.Contains(log, `"PhysicalResourceId":"shop-widget:v1:a"`) ||
+			!strings.Contains(log, `"OutboardStatus":"SUCCESS"`) || strings.Contains(log, "hunter2") {
 			w.Errorf("the log is\n%s", log)
 		}
 		w.server.Responses = w.Stack

@@ -43,6 +43,13 @@ type Request struct {
 	OldResourceProperties map[string]any `json:",omitempty"`
 }
 
+// Unanswered is a request as the function logs it for `outboard rescue`.
+type Unanswered struct {
+	Request
+	// Status is set if the function had an answer, and PhysicalResourceID is then that answer's.
+	Status string `json:"OutboardStatus,omitempty"`
+}
+
 // event is a request as it reaches the function.
 type event struct {
 	Request

@@ -65,7 +65,7 @@ func (r *run) serve(ctx context.Context) error {
 		defer cancel()
 	}
 	if err := Deliver(ctx, cmp.Or(r.Responses, http.DefaultTransport), r.ResponseURL, r.response(*answer).Encode()); err != nil {
-		return r.undelivered(err, "status", answer.Status, "reason", answer.Reason, "id", answer.ID)
+		return r.undelivered(err, "reason", answer.Reason)
 	}
 	r.env.Log.Info("answered the stack", "status", answer.Status, "reason", answer.Reason, "id", answer.ID)
 	return nil
@@ -73,10 +73,10 @@ func (r *run) serve(ctx context.Context) error {
 
 // undelivered is the only place that logs a response URL: with it, a person can still free the stack.
 func (r *run) undelivered(err error, details ...any) error {
-	request := r.Request
+	request := Unanswered{Request: r.Request}
 	request.ResourceProperties, request.OldResourceProperties = nil, nil
 	if r.op.Answer != nil {
-		request.PhysicalResourceID = r.op.Answer.ID
+		request.Status, request.PhysicalResourceID = r.op.Answer.Status, r.op.Answer.ID
 	}
 	// Masking a secret that happens to occur in the URL would ruin it, and the request holds none.
 	r.Env.Complete().Log.Error("could not deliver the answer; give this line to `outboard rescue`",
