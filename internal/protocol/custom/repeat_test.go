@@ -49,8 +49,8 @@ func TestARequestIdMayComeBack(t *testing.T) {
 	})
 }
 
-// A resource's whole life is played once for each moment at which the vendor or the ledger is
-// reached, with one mishap at that moment.
+// A resource's whole life is played again and again. In the nth, each stage has one mishap, at the nth
+// moment at which it reaches the vendor or the ledger.
 func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
 	for name, mishap := range map[string]func(context.Context) error{
 		"crash": func(ctx context.Context) error { customtest.Crash(ctx); return nil },
@@ -70,8 +70,11 @@ func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
 						}
 						w.shop.hook = func(ctx context.Context, _ string, _ *item) error { return maybe(ctx) }
 						w.ledger.hook = func(ctx context.Context, _ bool) error { return maybe(ctx) }
-						defer func() { reached = moments.Load() >= at }()
-						w.wholeLife(&customtest.Resource{Type: "Custom::Shop" + kind, LogicalID: kind})
+						for _, stage := range w.life(&customtest.Resource{Type: "Custom::Shop" + kind, LogicalID: kind}) {
+							stage()
+							w.Settle()
+							reached = moments.Swap(0) >= at || reached
+						}
 					})
 				})
 			}
@@ -79,16 +82,18 @@ func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
 	}
 }
 
-func (w *world) wholeLife(r *customtest.Resource) {
-	w.CancelCreate(r, props{"Name": "a"}, 1500*time.Millisecond)
-	w.expectStock("")
-	w.shop.serials = 0
-	w.must(w.Create(r, props{"Name": "a"}))
-	w.must(w.Update(r, props{"Name": "a", "Size": 2}))
-	w.UpdateAndRollBack(r, props{"Name": "b"}, true)
-	w.expectStock("s1 a 2")
-	w.must(w.Delete(r))
-	w.expectStock("")
+func (w *world) life(r *customtest.Resource) (stages []func()) {
+	return []func(){
+		func() {
+			w.CancelCreate(r, props{"Name": "a"}, 1500*time.Millisecond)
+			w.expectStock("")
+			w.shop.serials = 0
+		},
+		func() { w.must(w.Create(r, props{"Name": "a"})) },
+		func() { w.must(w.Update(r, props{"Name": "a", "Size": 2})) },
+		func() { w.UpdateAndRollBack(r, props{"Name": "b"}, true); w.expectStock("s1 a 2") },
+		func() { w.must(w.Delete(r)); w.expectStock("") },
+	}
 }
 
 func TestWorkThatHasBegunOutlivesTheTable(t *testing.T) {
