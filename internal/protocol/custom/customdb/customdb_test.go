@@ -197,6 +197,13 @@ func TestAnotherNameForTheServerChangesNothing(t *testing.T) {
 			w.deleteAll()
 		}
 
+		// A replacement would make the lost database again, for the clean-up to drop.
+		w.create("DBUser", nil, "DBPassword", nil)
+		w.Do(t, "DROP DATABASE shop_db")
+		answer := w.stack.Send(w.stack.Request("Update", w.db, w.db.ID, w.with("RDSEndpoint", "alias.test"), w.db.Properties))
+		w.refused(answer.Err(), fault.NotFound, "no database")
+		w.deleteAll()
+
 		// When an instance is renamed, its old name is gone at once.
 		w.create()
 		delete(w.hosts, "first.test")
@@ -269,6 +276,11 @@ func TestAnOldStyleID(t *testing.T) {
 			w.deleteAll()
 		}
 
+		// A script would let a template name the admin as DBUser.
+		w.Do(t, "CREATE DATABASE shop_db")
+		w.db.ID, w.db.Properties = "shop_db-"+w.Admin.Name, w.with("DBUser", w.Admin.Name)
+		w.deleteAll()
+
 		inherit()
 		answer := w.stack.Send(w.stack.Request("Update", w.db, "shop_db-someone", w.with("DBPassword", "usurper"), w.with()))
 		w.refused(answer.Err(), fault.NotFound, "neither Outboard's nor")
@@ -306,6 +318,21 @@ func TestACancelledCreateIsClearedAway(t *testing.T) {
 			w.stack.Settle()
 			w.holds()
 		}
+	})
+}
+
+// The invented id then begins as an old-style one does.
+func TestACancelledCreateInAStackNamedAfterTheDatabase(t *testing.T) {
+	run(t, func(_ *testing.T, w *world) {
+		w.ledger = new(custom.Memory)
+		for _, request := range []customtest.Request{
+			w.stack.Request("Create", w.db, "", w.with("DBName", "shop"), nil),
+			w.stack.Request("Delete", w.db, "shop-prod-Db-1A2B3C4D5E6F", w.with("DBName", "shop"), nil),
+		} {
+			request["StackId"] = strings.Replace(customtest.StackID, "/test/", "/shop-prod/", 1)
+			w.must(w.stack.Send(request).Err())
+		}
+		w.holds()
 	})
 }
 

@@ -22,7 +22,8 @@ func (s *survey) staysPut() bool {
 	case desired.place() == previous.place():
 		return true
 	case !s.hasDatabase(desired.DBName):
-		return false
+		// Made again on the same server, a lost database would be what the clean-up drops.
+		return desired.DBName == previous.DBName && s.sameServer()
 	case desired.DBName != previous.DBName:
 		return named
 	case named && (!desired.isOldStyle(s.ID) || desired.DBUser == ""):
@@ -131,7 +132,7 @@ func (s *survey) stepsToDelete() (steps []step, byID bool) {
 
 	// The database goes first, so that a refusal to drop its tables leaves the application its login.
 	steps = []step{{engine.Delete, theDatabase}}
-	if user := s.desired.DBUser; user != "" && (s.holdsAny(user, s.desired.DBName) || !byID && len(s.otherGrants(user)) == 0) {
+	if user := s.desired.DBUser; user != "" && user != s.desired.RDSUser && (s.holdsAny(user, s.desired.DBName) || !byID && len(s.otherGrants(user)) == 0) {
 		steps = append(steps, s.release(user, theUser, theGrant))
 	}
 	if recorded {

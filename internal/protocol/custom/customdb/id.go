@@ -37,28 +37,19 @@ func (p properties) isOldStyle(id string) bool { return p.DBName != "" && id == 
 
 func (p properties) describedBy(id string) bool { return p.isOldStyle(id) || id == p.place().id() }
 
-// mightHaveBeen reports whether id could have described these properties before an Update in place.
+// mightHaveBeen reports whether id describes these properties, or could have before an Update in place.
 func (p properties) mightHaveBeen(id string) bool {
 	if was, ok := parseID(id); ok {
 		return was.name == p.DBName
 	}
-	user, ok := strings.CutPrefix(id, p.DBName+"-")
-	return ok && p.DBName != "" && !looksInvented(user)
-}
-
-// looksInvented spots the rest of an id that CloudFormation made up for a stack named like the
-// database: a logical id, a dash and a dozen capitals or digits.
-func looksInvented(rest string) bool {
-	_, tail, _ := strings.Cut(rest, "-")
-	return len(tail) >= 12 && strings.Trim(tail, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") == ""
+	return p.DBName != "" && strings.HasPrefix(id, p.DBName+"-")
 }
 
 func owns(id string, declared map[string]any) bool {
 	var p properties
 	p.DBName, _ = declared["DBName"].(string)
-	p.DBUser, _ = declared["DBUser"].(string)
 	_, ours := parseID(id)
-	return ours || p.isOldStyle(id) || p.mightHaveBeen(id)
+	return ours || p.mightHaveBeen(id)
 }
 
 // receipt is a locked account that records, on the server, that id stands for this database although
