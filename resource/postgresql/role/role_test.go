@@ -157,6 +157,19 @@ func TestIAM(t *testing.T) {
 	})
 }
 
+func TestTheAdminDoesNotGainIAMThroughAGroup(t *testing.T) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+		s.OfferIAM(t)
+		s.MustCreate(props{"Name": "by_token", "IamAuthentication": true})
+		alone, member := props{"Name": "app"}, props{"Name": "app", "MemberOf": []any{"by_token"}}
+		id := s.MustCreate(alone)
+		s.AsAdmin(t, "", "GRANT app TO CURRENT_USER")
+		s.Refused(s.Update(id, alone, member), fault.InvalidRequest, "stop taking the admin's password")
+		s.AsAdmin(t, "", "REVOKE app FROM CURRENT_USER")
+		s.Must(s.Update(id, alone, member))
+	})
+}
+
 func TestAnEarlierRoleIsLeftAloneAndCanBeImported(t *testing.T) {
 	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		s.AsAdmin(t, "", pgtest.Role("app"))

@@ -2,6 +2,7 @@ package role
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -78,12 +79,16 @@ func alter(ctx context.Context, conn *postgres.Conn, live *role, change *engine.
 	groups := groupsOf(live, want)
 	join, leave := dbserver.Without(groups, live.MemberOf), dbserver.Without(live.MemberOf, groups)
 
+	// The admin is no member of a role that these statements create.
+	if isNew := len(statements) > 0; slices.Contains(join, iamRole) || len(join) > 0 && !isNew {
+		if err := checkIAM(ctx, conn, *want.Name, join); err != nil {
+			return err
+		}
+	}
+
 	options := attributes(live, change)
 	switch previous := change.Previous.Password; {
 	case slices.Contains(join, iamRole):
-		if err := checkIAM(ctx, conn, *want.Name); err != nil {
-			return err
-		}
 		options = append(options, "PASSWORD NULL") // or it would work again when IAM is turned off
 	case want.Password != nil && (previous == nil || *previous != *want.Password || slices.Contains(leave, iamRole)):
 		password, err := conn.PasswordLiteral(*want.Password)
@@ -162,20 +167,26 @@ func groupsOf(live *role, want *Model) []string {
 	return groups
 }
 
-func checkIAM(ctx context.Context, conn *postgres.Conn, name string) error {
+// checkIAM refuses memberships through which the admin would come into rds_iam, however indirectly.
+func checkIAM(ctx context.Context, conn *postgres.Conn, name string, join []string) error {
+	groups, err := json.Marshal(join)
+	if err != nil {
+		return err
+	}
 	server, err := postgres.QueryRow[struct{ EndangersAdmin bool }](ctx, conn, `
 		SELECT NOT me.rolsuper AND NOT pg_has_role(iam.oid, 'USAGE')
-			AND EXISTS (SELECT FROM pg_roles WHERE rolname = $2 AND pg_has_role(oid, 'USAGE')) AS endangersadmin
-		FROM pg_roles iam, pg_roles me WHERE iam.rolname = $1 AND me.rolname = current_user`, iamRole, name)
+			AND EXISTS (SELECT FROM pg_roles WHERE rolname = $2 AND pg_has_role(oid, 'USAGE'))
+			AND EXISTS (SELECT FROM pg_roles WHERE $3::jsonb ? rolname AND pg_has_role(oid, iam.oid, 'USAGE')) AS endangersadmin
+		FROM pg_roles iam, pg_roles me WHERE iam.rolname = $1 AND me.rolname = current_user`, iamRole, name, string(groups))
 	switch {
 	case err != nil:
 		return err
-	case server == nil:
+	case server == nil && slices.Contains(join, iamRole):
 		return fault.New(fault.InvalidRequest, "IamAuthentication: this server has no %s role, as only RDS and Aurora do. Use Password", iamRole)
-	case server.EndangersAdmin:
+	case server != nil && server.EndangersAdmin:
 		return fault.New(fault.InvalidRequest,
-			"IamAuthentication: the admin is a member of %q, so RDS would stop taking the admin's password too. First run REVOKE %s FROM %s",
-			name, postgres.Ident(name), postgres.Ident(conn.Admin))
+			"%q would come into %s, and the admin is a member of it, so RDS would stop taking the admin's password too. First run REVOKE %s FROM %s",
+			name, iamRole, postgres.Ident(name), postgres.Ident(conn.Admin))
 	}
 	return nil
 }
