@@ -61,6 +61,8 @@ type holdings struct {
 	// an escaped one that partial_revokes has since made useless.
 	stray         []Privilege
 	straySpelling string
+	// patterns holds what other patterns that match the database give, by pattern.
+	patterns map[string][]Privilege
 }
 
 // effective is what the user can do. An escaped pattern hides an unescaped one.
@@ -142,14 +144,17 @@ func serverColumns() string {
 }
 
 func (s *Session) databaseHoldings(ctx context.Context, purpose string, scope Scope) (h holdings, err error) {
-	rows, err := s.query(ctx, purpose, fmt.Sprintf("SELECT * FROM mysql.db WHERE %s AND Db IN (%s, %s)",
+	rows, err := s.query(ctx, purpose, fmt.Sprintf("SELECT * FROM mysql.db WHERE %s AND (Db IN (%s, %s) OR %[2]s LIKE Db ESCAPE '\\')",
 		scope.condition(), literal(scope.Database), literal(escapePattern(scope.Database))))
 	if err != nil {
 		return h, err
 	}
+	h.patterns = map[string][]Privilege{}
 	for _, row := range rows {
 		if row["Db"] == s.stored(scope) {
 			h.exact = flagged(row, DatabaseLevel())
+		} else if row["Db"] != scope.Database && row["Db"] != escapePattern(scope.Database) {
+			h.patterns[row["Db"]] = flagged(row, DatabaseLevel())
 		} else if another, err := s.namesAnother(ctx, row["Db"]); err != nil {
 			return h, err
 		} else if !another {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -13,17 +14,33 @@ import (
 
 // ClaimGrant is the first look of a Create. No server has a place for a grant's stamp.
 func (s *Session) ClaimGrant(ctx context.Context, scope Scope, wanted []Privilege) (engine.Claim, error) {
-	_, err := s.existing(ctx, scope)
+	h, err := s.existing(ctx, scope)
 	if _, err := s.claim("a "+scope.String(), false, false, err); err != nil {
 		return engine.ByAbsence, err
 	}
 	if err := s.protect(scope.Account); err != nil {
 		return engine.ByAbsence, err
 	}
+	if err := s.checkPatterns(scope, h, wanted); err != nil {
+		return engine.ByAbsence, err
+	}
 	if _, err := s.User(ctx, scope.Account); err != nil {
 		return engine.ByAbsence, needed(err, "User")
 	}
 	return engine.ByAbsence, s.checkObject(ctx, scope, wanted)
+}
+
+// checkPatterns refuses a grant that would take privileges away. The server applies one row of
+// mysql.db to a database, so a grant on its own name hides those on patterns.
+func (s *Session) checkPatterns(scope Scope, h holdings, wanted []Privilege) error {
+	for _, pattern := range slices.Sorted(maps.Keys(h.patterns)) {
+		if lost := without(h.patterns[pattern], wanted); len(lost) > 0 && !s.partialRevokes {
+			return fault.New(fault.InvalidRequest, "%s has %s on %s through a grant on the pattern %s, and would lose that, because a grant "+
+				"on the database's own name hides the pattern: add these privileges to this grant, or revoke them there",
+				scope.Account, spell(lost), identifier(scope.Database), identifier(pattern))
+		}
+	}
+	return nil
 }
 
 // needed keeps the absence of what a grant depends on from passing for that of the grant.

@@ -26,11 +26,13 @@ func (a Account) condition() string {
 // unquoted is the account as CURRENT_USER() and a definer spell it.
 func (a Account) unquoted() string { return a.User + "@" + a.Host }
 
-// reserved accounts belong to the server or to RDS.
+// reserved accounts belong to the server, its package or RDS.
 func (a Account) reserved() bool {
 	return slices.Contains([]string{
-		"mysql.sys", "mysql.session", "mysql.infoschema", "mariadb.sys", "rdsadmin", "rdsrepladmin", "rdsproxyadmin", "rds_superuser_role",
-	}, a.User)
+		"root", "mysql.sys", "mysql.session", "mysql.infoschema", "mariadb.sys", "debian-sys-maint",
+		"rdsadmin", "rdsrepladmin", "rdsrepladmin_priv_checks_user", "rdsproxyadmin", "rds_superuser_role",
+		"AWS_BEDROCK_ACCESS", "AWS_COMPREHEND_ACCESS", "AWS_LAMBDA_ACCESS", "AWS_LOAD_S3_ACCESS", "AWS_SAGEMAKER_ACCESS", "AWS_SELECT_S3_ACCESS",
+	}, a.User) || a == Account{"mysql", "localhost"}
 }
 
 // User is a live account.

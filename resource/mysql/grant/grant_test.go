@@ -268,6 +268,29 @@ func TestAGrantOutlivesItsObjectAndCanStillBeDeleted(t *testing.T) {
 	})
 }
 
+func TestAGrantNeverHidesWhatAPatternGives(t *testing.T) {
+	inShop(t, func(t *testing.T, s mysqltest.Bench) {
+		s.Do(t, "GRANT SELECT, DELETE ON `shop\\_%`.* TO shop_app", "GRANT DROP ON `other%`.* TO shop_app")
+		before := s.Inventory(t)
+		if !s.HasPartialRevokes() { // There a pattern gives nothing.
+			_, err := s.Create(on("shop_db", "*", "SELECT"))
+			s.Refused(err, fault.InvalidRequest, "has DELETE on `shop_db`", "`shop\\_%`")
+			s.Allows(t, "shop_app", "DELETE FROM shop_db.orders")
+		}
+		s.Must(s.Delete(s.MustCreate(on("shop_db", "*", "SELECT", "DELETE", "INSERT")), nil))
+		s.Unchanged(t, before)
+	})
+}
+
+func TestTheServersOwnGrantsAreNeitherListedNorRevoked(t *testing.T) {
+	inShop(t, func(t *testing.T, s mysqltest.Bench) {
+		s.Refused(s.Delete("mysql-grant:v1:main:root:localhost:*:*", nil), fault.InvalidRequest, "belongs to the server")
+		if listed := s.List(nil); !slices.Equal(listed, []string{"mysql-grant:v1:main:superuser:%25:*:*"}) {
+			t.Errorf("the list is %q", listed)
+		}
+	})
+}
+
 func TestAPatternIsNotMistakenForANameThatLooksLikeIt(t *testing.T) {
 	inShop(t, func(t *testing.T, s mysqltest.Bench) {
 		s.Do(t, "CREATE DATABASE `shop\\_db`")

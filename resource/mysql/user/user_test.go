@@ -255,6 +255,15 @@ func TestADefinerIsNotDropped(t *testing.T) {
 	})
 }
 
+func TestRootIsNeitherListedNorDropped(t *testing.T) {
+	mysqltest.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+		s.Refused(s.Delete("mysql-user:v1:main:root:localhost", nil), fault.InvalidRequest, "belongs to the server")
+		if listed := s.List(nil); !slices.Equal(listed, []string{"mysql-user:v1:main:superuser:%25"}) {
+			t.Errorf("the list is %q", listed)
+		}
+	})
+}
+
 func TestTheAdminCannotLockItselfOut(t *testing.T) {
 	mysqltest.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
 		const id = "mysql-user:v1:main:admin:%25"
