@@ -104,7 +104,7 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
 	s := scopeOf(change.Desired)
 	return h.revise(ctx, s, func(live *survey) (*goal, error) {
-		_, option := live.summary()
+		option := live.hasOptionThroughout()
 		if change.Desired.GrantOption != nil {
 			option = *change.Desired.GrantOption
 		}

@@ -30,6 +30,24 @@ func TestPrivilegesOnColumnsOutliveThoseOnTheirTable(t *testing.T) {
 	})
 }
 
+func TestAnUpdateNeverSpreadsAStrayGrantOption(t *testing.T) {
+	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+		openShop(t, s.Server, "CREATE TABLE orders ()", "CREATE TABLE cards ()")
+		for _, test := range []struct{ object, byHand, option string }{
+			{"*", "SELECT", "false"},
+			{"orders", "INSERT", "false"},
+			{"orders", "SELECT", "true"}, // It holds throughout, and the template does not mention it.
+		} {
+			m := on(onTable, test.object, "SELECT")
+			id := s.MustCreate(m)
+			s.Allows(t, "owner", "shop", "GRANT "+test.byHand+" ON orders TO reader WITH GRANT OPTION")
+			s.Must(s.Update(id, m, m))
+			s.Reads(id, "GrantOption", test.option)
+			s.Must(s.Delete(id, nil))
+		}
+	})
+}
+
 func TestEachObjectIsGrantedByItsOwnOwner(t *testing.T) {
 	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()", "GRANT SELECT ON orders TO migrator WITH GRANT OPTION",

@@ -163,6 +163,15 @@ func (s *survey) shows(want goal) bool {
 	return len(s.defaults) == 0 && len(want.steps(s.present[0])) == 0
 }
 
+// hasOptionThroughout reports whether the role may pass on all that it holds. Only then does an update
+// that leaves GrantOption out keep it, or one stray option would spread to every object and privilege.
+func (s *survey) hasOptionThroughout() bool {
+	return slices.ContainsFunc(s.covered(), holdsAny) && !slices.ContainsFunc(s.covered(), func(t target) bool {
+		held, grantable := t.privileges()
+		return len(dbserver.Without(held, grantable)) > 0
+	})
+}
+
 // summary returns the grant as Read reports it. Where the objects disagree, no plain list could be
 // trusted to differ from the template's, so such a privilege is annotated, and always shows as drift.
 func (s *survey) summary() (privileges []string, option bool) {
