@@ -16,7 +16,7 @@
 // orphan, which is an earlier operation whose object the stack has no id for, and does its own work:
 //
 //	Create  waiting → creating
-//	Update  waiting → [finishing → sweeping] → planning → updating, restoring or creating → [undoing]
+//	Update  waiting → [finishing] → [sweeping] → planning → updating, restoring or creating → [undoing]
 //	Delete  waiting → deleting, or for an orphan [finishing] → sweeping
 //
 // The way out of waiting is in orphan.go. All other changes of phase are in steps.go.
