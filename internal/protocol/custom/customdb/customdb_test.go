@@ -358,6 +358,26 @@ func TestAFetchedSecretGoesOnlyToANamedHost(t *testing.T) {
 	}
 }
 
+func TestATemplateCannotWeakenTLSForAFetchedSecret(t *testing.T) {
+	for section, allowed := range map[string]bool{
+		`{"AllowedMasterHosts": ["db.test"]}`:                                                false,
+		`{"AllowedMasterHosts": ["db.test"], "Tls": "require"}`:                              false,
+		`{"AllowedMasterHosts": ["db.test"], "Tls": "disable"}`:                              true,
+		`{"Servers": [{"Name": "a", "Host": "db.test", "Username": "u", "Tls": "disable"}]}`: true,
+	} {
+		r, err := newRequest(engine.Env{}, custom.Call{FromSecrets: []string{"RDSPassword"}, Request: engine.Request{
+			Config:     json.RawMessage(`{"MySQL": ` + section + `}`),
+			Properties: json.RawMessage(`{"DBName": "shop", "RDSEndpoint": "db.test", "RDSUser": "admin", "RDSPassword": "fetched", "Tls": "disable"}`),
+		}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := r.config(r.desired); fault.Is(err, fault.AccessDenied) == allowed {
+			t.Errorf("with %s: %v", section, err)
+		}
+	}
+}
+
 func TestStoredForms(t *testing.T) {
 	const id = "custom-db:v1:[::1]:3307/a%2Fb%20c"
 	want := properties{RDSEndpoint: "[::1]:3307", DBName: "a/b c"}.place()

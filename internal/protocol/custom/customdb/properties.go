@@ -75,21 +75,38 @@ func splitEndpoint(endpoint string) (host string, port int, ok bool) {
 // serverName is what the three types call the server in the configuration that they are given.
 const serverName = "RDSEndpoint"
 
-// config leads to p's server. A template chooses the host, so whatever the function fetched with its
-// own rights goes only to one that the operator has named.
+// config leads to p's server.
 func (r *request) config(p properties) (dbserver.Config, error) {
 	host, port, _ := splitEndpoint(p.RDSEndpoint)
-	if len(r.FromSecrets) > 0 && !r.trusts(host) {
-		return dbserver.Config{}, fault.New(fault.AccessDenied, "%s came from a secret and may not be sent to %s: add that host to "+
-			"MySQL.AllowedMasterHosts in the function's configuration", strings.Join(r.FromSecrets, " and "), host)
-	}
-	return dbserver.Config{CaCertificate: r.settings.CaCertificate, Servers: []dbserver.Entry{{
+	entry := dbserver.Entry{
 		Name: serverName, Host: host, Port: port, Username: p.RDSUser, Password: p.RDSPassword,
 		Tls: cmp.Or(p.Tls, r.settings.Tls, "verify-full"), CaCertificate: p.CaCertificate,
-	}}}, nil
+	}
+	if err := r.guardSecrets(entry); err != nil {
+		return dbserver.Config{}, err
+	}
+	return dbserver.Config{CaCertificate: r.settings.CaCertificate, Servers: []dbserver.Entry{entry}}, nil
 }
 
-func (r *request) trusts(host string) bool {
-	return r.settings.AllowsMasterHost(host) ||
-		slices.ContainsFunc(r.settings.Servers, func(entry dbserver.Entry) bool { return strings.EqualFold(entry.Host, host) })
+// guardSecrets lets what the function fetched with its own rights travel only where and how the
+// operator allows, since a template chooses the host and the TLS mode.
+func (r *request) guardSecrets(to dbserver.Entry) error {
+	if len(r.FromSecrets) == 0 {
+		return nil
+	}
+	allowed, modes := r.settings.AllowsMasterHost(to.Host), []string{"verify-full", r.settings.Tls}
+	for _, entry := range r.settings.Servers {
+		if strings.EqualFold(entry.Host, to.Host) {
+			allowed, modes = true, append(modes, entry.Tls)
+		}
+	}
+	switch secrets := strings.Join(r.FromSecrets, " and "); {
+	case !allowed:
+		return fault.New(fault.AccessDenied, "%s came from a secret and may not be sent to %s: add that host to "+
+			"MySQL.AllowedMasterHosts in the function's configuration", secrets, to.Host)
+	case !slices.Contains(modes, to.Tls) && !net.ParseIP(to.Host).IsLoopback():
+		return fault.New(fault.AccessDenied, "%s came from a secret and may not be sent with Tls %s: remove that property, "+
+			"or set MySQL.Tls to the same in the function's configuration", secrets, to.Tls)
+	}
+	return nil
 }
