@@ -71,6 +71,13 @@ Parameters:
     Default: 90
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
 
+Rules:
+  SubnetsNeedSecurityGroups:
+    RuleCondition: !Not [!Contains [!Ref SubnetIds, ""]]
+    Assertions:
+      - Assert: !Not [!Contains [!Ref SecurityGroupIds, ""]]
+        AssertDescription: With SubnetIds, give SecurityGroupIds too.
+
 Conditions:
   HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
   HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
