@@ -80,3 +80,9 @@ func TestVersionAsJSON(t *testing.T) {
 		t.Errorf("got %v", report)
 	}
 }
+
+func TestTheConfigurationVariableIsReadLikeAFile(t *testing.T) {
+	environment := map[string]string{"OUTBOARD_CONFIG": `{"MySQL": {}, "MySQL": {}}`}
+	runOn(t.Context(), System{Getenv: func(name string) string { return environment[name] }}, "list", "MySQL::User").
+		expect(t, exitError, "OUTBOARD_CONFIG:1: MySQL: duplicate key")
+}

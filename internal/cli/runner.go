@@ -108,7 +108,7 @@ func (a *app) readConfig() (json.RawMessage, error) {
 	case !json.Valid([]byte(text)):
 		return nil, errors.New("OUTBOARD_CONFIG must hold the configuration itself, as JSON; to name a file, pass --config FILE")
 	default:
-		return json.RawMessage(text), nil
+		return document.ParseConfig("OUTBOARD_CONFIG", []byte(text))
 	}
 }
 

@@ -2,10 +2,19 @@ package document
 
 import "encoding/json"
 
-// ReadConfig returns a configuration file as JSON. Every scalar is a string, exactly as written:
-// only a schema knows whether 010 is a port or a password.
+// ReadConfig reads a configuration file. See ParseConfig.
 func ReadConfig(path string) (json.RawMessage, error) {
-	root, err := ReadFile(path)
+	data, err := Load(path)
+	if err != nil {
+		return nil, err
+	}
+	return ParseConfig(path, data)
+}
+
+// ParseConfig returns a configuration as JSON. Every scalar is a string, exactly as written: only a
+// schema knows whether 010 is a port or a password.
+func ParseConfig(name string, data []byte) (json.RawMessage, error) {
+	root, err := Parse(name, data)
 	if err != nil {
 		return nil, err
 	}

@@ -134,7 +134,7 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 
 func TestAMissingFileIsNamedOnce(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "absent.yml")
-	if _, err := ReadFile(path); err == nil || err.Error() != path+": cannot be read: no such file or directory" {
+	if _, err := ReadConfig(path); err == nil || err.Error() != path+": cannot be read: no such file or directory" {
 		t.Errorf("got %v", err)
 	}
 }

@@ -21,15 +21,6 @@ const (
 	maxDepth = 200
 )
 
-// ReadFile reads and parses a file. See Parse.
-func ReadFile(path string) (*Node, error) {
-	data, err := Load(path)
-	if err != nil {
-		return nil, err
-	}
-	return Parse(path, data)
-}
-
 // Load returns a file's bytes. See Take.
 func Load(path string) ([]byte, error) {
 	file, err := os.Open(path)
