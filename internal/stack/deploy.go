@@ -84,23 +84,38 @@ func (d *deployment) deploy(ctx context.Context) error {
 // prepare tries references and configuration now, so that a fault in them stops the run before it starts.
 func (d *deployment) prepare(ctx context.Context, plan *Plan) error {
 	for _, r := range d.resources {
-		if change, _ := find(plan.Changes, r.Name); change.Action == None || change.policiesOnly {
-			continue
-		} else if change.impossible {
-			return fmt.Errorf("%s: %s", r.Name, change.Reason)
-		}
-		w, err := d.wish(r)
-		if err == nil {
-			_, err = d.resolve(ctx, w.plain)
-		}
-		if err == nil {
-			_, err = d.config(ctx, r.Type)
-		}
-		if err != nil {
-			return fmt.Errorf("%s: %w", r.Name, err)
+		if change, _ := find(plan.Changes, r.Name); change.Action != None && !change.policiesOnly {
+			if err := d.try(ctx, r, change); err != nil {
+				return fmt.Errorf("%s: %w", r.Name, err)
+			}
 		}
 	}
 	return nil
+}
+
+func (d *deployment) try(ctx context.Context, r *template.Resource, change Change) error {
+	if change.impossible {
+		return errors.New(change.Reason)
+	}
+	w, err := d.wish(r)
+	if err != nil {
+		return err
+	}
+	resolved, err := d.resolve(ctx, w.plain)
+	if err != nil {
+		return err
+	}
+	if s := r.Type.Schema(); change.Action == Update {
+		// The handler would refuse the update, and then its rollback too.
+		for _, difference := range s.Diff(typed(s.Root, resolved), change.live) {
+			if name := difference.Property(); slices.Contains(s.CreateOnly, name) && holds(w.plain[name], hasReference) {
+				return fmt.Errorf("%s cannot change in place, and its dynamic reference has another value now. "+
+					"Put the old value back or, to replace the object, write the new value or its version in the template", name)
+			}
+		}
+	}
+	_, err = d.config(ctx, r.Type)
+	return err
 }
 
 // apply decides afresh, since what the resource depends on now exists. After a failure anywhere,

@@ -94,6 +94,12 @@ func (r *Runner) Plan(ctx context.Context, path string, source Source) (*Plan, e
 	if err != nil {
 		return nil, err
 	}
+	// Only a warning, since whoever may plan need not be allowed to read the secrets.
+	if err := d.prepare(ctx, plan); ctx.Err() != nil {
+		return nil, ctx.Err()
+	} else if err != nil {
+		r.emit("", Warning, "deploy would refuse to start: %v", err)
+	}
 	plan.Recovery = recovery
 	return plan, nil
 }

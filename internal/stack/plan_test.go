@@ -59,3 +59,47 @@ func TestAnUnreadableObjectIsNeitherGoneNorInSync(t *testing.T) {
 		r.expectSettled(thing("A", "Name: a"))
 	})
 }
+
+func TestPlanWarnsOfWhatWouldStopADeployment(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.options.Config = []byte(`{"Other": {}}`)
+		r.expect("the action", r.plan(thing("A", "Name: a")).Changes[0].Action, `"create"`)
+		r.expectEvent("", Warning, "deploy would refuse to start: A: the configuration has no Toy section")
+	})
+}
+
+func TestAValueThatNothingWouldReadIsRefused(t *testing.T) {
+	for name, want := range map[string]string{
+		"Team":     "give it with --parameter",
+		"A.Serial": "A is not one",
+		"Qeue.Arn": "did you mean Queue?",
+	} {
+		withRig(t, func(r *rig) {
+			r.values = map[string]string{name: "x"}
+			r.expectError(r.deploy(thing("A", "Name: !Ref Team")+"  Queue: {Type: AWS::SQS::Queue}\nParameters: {Team: {Type: String, Default: a}}"), want)
+			r.expectWrites("")
+		})
+	}
+}
+
+func TestANameThatChangedBehindItsReferenceStopsAnUpdateBeforeItStarts(t *testing.T) {
+	withRig(t, func(r *rig) {
+		const name = "{{resolve:ssm:name}}"
+		r.options.References = map[string]string{name: "a", "{{resolve:ssm:name:2}}": "b"}
+		r.converge(thing("A", "Size: 1, Name: '"+name+"'"))
+		r.converge(thing("A", "Size: 2, Name: '"+name+"'"))
+
+		r.options.References[name] = "b"
+		r.expectError(r.deploy(thing("A", "Size: 3, Name: '"+name+"'")), "A: Name cannot change in place, and its dynamic reference")
+		r.expect("events", r.events, "null")
+		r.converge(thing("A", "Size: 3, Name: '{{resolve:ssm:name:2}}'"))
+		r.expectObjects("b")
+	})
+}
+
+func TestAMisspeltSectionIsPointedOut(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.options.Config = []byte(`{"toy": {}}`)
+		r.expectError(r.deploy(thing("A", "Name: a")), "no Toy section; is toy a slip for it?")
+	})
+}

@@ -108,7 +108,12 @@ func (r *Runner) config(ctx context.Context, t *engine.Type) (json.RawMessage, e
 	if err != nil {
 		return nil, fmt.Errorf("the configuration: %w", err)
 	} else if document[t.Service()] == nil {
-		return nil, fmt.Errorf("the configuration has no %s section", t.Service())
+		for name := range document {
+			if _, near := schema.Nearest(name, []string{t.Service()}); near {
+				return nil, fmt.Errorf("the configuration has no %s section; is %s a slip for it?", t.Service(), name)
+			}
+		}
+		return nil, fmt.Errorf("the configuration has no %s section; `outboard example config` shows one", t.Service())
 	}
 	section, err := r.resolve(ctx, model{t.Service(): document[t.Service()]})
 	if err == nil {
@@ -186,5 +191,8 @@ func (r *Runner) failed(ctx context.Context, resource, verb string, err error) e
 		return ctx.Err()
 	}
 	r.emit(resource, verb+"_FAILED", "%v (%s)", err, fault.CodeOf(err))
+	if resource == "" {
+		return err
+	}
 	return fmt.Errorf("%s: %w", resource, err)
 }

@@ -55,6 +55,8 @@ func (s *stack) bind(source Source) (*deployment, error) {
 			inputs.Imports[export] = value
 		} else if strings.HasPrefix(name, "AWS::") {
 			inputs.Parameters[name] = value
+		} else if err := checkStandIn(source.Template, name); err != nil {
+			return nil, err
 		}
 	}
 	var err error
@@ -79,6 +81,25 @@ func (s *stack) bind(source Source) (*deployment, error) {
 	}
 	d.fingerprint = hash(wishes)
 	return d, nil
+}
+
+// checkStandIn refuses a value that nothing would read, lest a default be deployed in its place.
+func checkStandIn(t *template.Template, name string) error {
+	resource, _, _ := strings.Cut(name, ".")
+	var skipped []string
+	for _, r := range t.Declared() {
+		if r.Type == nil {
+			skipped = append(skipped, r.Name)
+		}
+	}
+	switch {
+	case slices.Contains(skipped, resource):
+		return nil
+	case t.Takes(name):
+		return fmt.Errorf("%s is a parameter; give it with --parameter, not --value", name)
+	default:
+		return fmt.Errorf("--value stands in for a resource that is skipped here, and %s is not one%s", resource, schema.Suggest(resource, skipped))
+	}
 }
 
 func (d *deployment) check() error {
