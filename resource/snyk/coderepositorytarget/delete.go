@@ -49,7 +49,8 @@ func (d *deletion) awaitImport(ctx context.Context, repo *repository, declared *
 		return err
 	}
 	d.Projects = new(len(repo.projects))
-	return engine.Wait(quiet, "%q is new and may still be importing, which would bring it back; waiting for that to end", repo.name)
+	return engine.Wait(quiet, "%q is new and may still be importing, which would bring it back; waiting for that to end, for at most %s",
+		repo.name, (longImport - time.Since(created)).Round(time.Second))
 }
 
 // mayBeImporting goes by signs, since a job cannot be found again: the projects are as an import
