@@ -100,9 +100,9 @@ func TestScenariosMoveBetweenListsAndRunOnlyWhenAsked(t *testing.T) {
 
 // tour visits every point that a switch decides, and returns the replies.
 func tour(t *testing.T, options Options, watch func(testing.TB, http.Handler) http.Handler) (replies string) {
+	gremlin := New(options)
+	front := watch(t, gremlin) // outside the bubble, so that a skip ends the caller too
 	synctest.Test(t, func(t *testing.T) {
-		gremlin := New(options)
-		front := watch(t, gremlin)
 		send := func(method, path, body string) { replies += call(t, front, method, path, body) }
 		graph := snakeGraph
 		if options.CamelCase {
