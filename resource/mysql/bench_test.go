@@ -40,12 +40,7 @@ func BenchmarkCreate(b *testing.B) {
 			create("grant", grant.Type, model{"User": "a", "Database": "a", "Privileges": []string{"SELECT"}}, "GRANT SELECT ON b.* TO b")
 			s.Keep(b)
 		}
-		for _, t := range []dbstack.Timings{ours, direct} {
-			for i := range t["grant"] {
-				t["all"] = append(t["all"], t["database"][i]+t["user"][i]+t["grant"][i])
-			}
-		}
-		ours.ReportBeside(b, direct, "direct")
+		ours.WithTotal().ReportBeside(b, direct.WithTotal(), "direct")
 	})
 }
 

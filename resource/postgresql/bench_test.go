@@ -18,8 +18,8 @@ import (
 	"github.com/outboard-cfn/outboard/resource/postgresql/role"
 )
 
-// BenchmarkCreate times each Create, callback delays aside, turn about with the same DDL sent
-// through the driver on one new connection. Both verify TLS. The target is a ratio of at most 3.
+// BenchmarkCreate times each Create and all three, callback delays aside, turn about with the same DDL
+// sent through the driver on one new connection. Both verify TLS. The target is a ratio of at most 3.
 func BenchmarkCreate(b *testing.B) {
 	s := pgtest.Server{Server: dbtest.Shared(b, dbtest.DefaultPostgreSQL)}
 	s.Keep(b)
@@ -38,7 +38,7 @@ func BenchmarkCreate(b *testing.B) {
 		})
 		s.Keep(b)
 	}
-	ours.ReportBeside(b, direct, "direct")
+	ours.WithTotal().ReportBeside(b, direct.WithTotal(), "direct")
 }
 
 // BenchmarkRead times each Read on a server with 1,000 roles and 1,000 tables, turn about with one

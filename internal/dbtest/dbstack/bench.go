@@ -37,6 +37,19 @@ func (t Timings) Time(name string, work func()) {
 	t[name] = append(t[name], time.Since(began).Seconds()*1000)
 }
 
+// WithTotal adds "all": for each round, the sum of everything timed in it.
+func (t Timings) WithTotal() Timings {
+	var total []float64
+	for _, runs := range t {
+		total = append(total, make([]float64, len(runs)-len(total))...)
+		for i, run := range runs {
+			total[i] += run
+		}
+	}
+	t["all"] = total
+	return t
+}
+
 func (t Timings) median(name string) float64 {
 	return slices.Sorted(slices.Values(t[name]))[len(t[name])/2]
 }
