@@ -19,13 +19,14 @@ func parseBaseURL(text string) (*url.URL, error) {
 		return nil, errors.New("is not a URL: write it like https://api.example.com")
 	case base.User != nil, strings.Trim(base.Path, "/") != "", base.RawQuery != "", base.Fragment != "":
 		return nil, errors.New("takes a scheme and a host only: remove the rest")
-	case base.Scheme == "http" && !isLoopback(base.Hostname()):
+	case base.Scheme == "http" && !IsLoopback(base.Hostname()):
 		return nil, errors.New("would send credentials in the clear: use https, since http is accepted for loopback only")
 	}
 	return &url.URL{Scheme: base.Scheme, Host: base.Host}, nil
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host is this machine, and so may be reached without TLS.
+func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return host == "localhost" || err == nil && address.IsLoopback()
 }

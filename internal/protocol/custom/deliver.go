@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/httpapi"
 )
 
 const (
@@ -33,7 +33,7 @@ func CheckURL(responseURL, region string, extraHosts []string) error {
 		return errors.New("the ResponseURL is not a URL")
 	}
 	host := strings.ToLower(target.Hostname())
-	if address, err := netip.ParseAddr(host); err == nil && address.IsLoopback() || host == "localhost" {
+	if httpapi.IsLoopback(host) {
 		return nil
 	}
 	if target.Scheme != "https" {
