@@ -6,7 +6,6 @@ package resource
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"log/slog"
 
@@ -57,9 +56,9 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 			TypeName:        target.Type.Name(),
 			Action:          action,
 			Token:           token,
-			Properties:      json.RawMessage(schema.Text(desired)),
-			Previous:        json.RawMessage(schema.Text(previous)),
-			Config:          json.RawMessage(schema.Text(config)),
+			Properties:      schema.JSON(desired),
+			Previous:        schema.JSON(previous),
+			Config:          schema.JSON(config),
 			CallbackContext: r.CallbackContext,
 			NextToken:       r.RequestContext.NextToken,
 		})

@@ -78,7 +78,7 @@ func tryConfig(t *engine.Type, document map[string]any) error {
 	if slices.ContainsFunc(slices.Collect(maps.Values(schema.Strings(masked))), dynref.Contains) {
 		return nil
 	}
-	config := json.RawMessage(schema.Text(masked))
+	config := schema.JSON(masked)
 	if function, err := relay.FunctionFor(t.Name(), config); function != "" || err != nil {
 		return err
 	}

@@ -54,5 +54,5 @@ func canonical(text json.RawMessage) json.RawMessage {
 		return nil
 	}
 	var value any
-	return json.RawMessage(schema.Text(must(&value, schema.Convert(text, &value))))
+	return schema.JSON(must(&value, schema.Convert(text, &value)))
 }

@@ -215,7 +215,7 @@ func (s *shop) run(action engine.Action, properties string, previous ...string) 
 		if events = append(events, event); event.OperationStatus != engine.InProgress {
 			return events
 		}
-		request.Properties, request.CallbackContext = json.RawMessage(schema.Text(event.ResourceModel)), event.CallbackContext
+		request.Properties, request.CallbackContext = schema.JSON(event.ResourceModel), event.CallbackContext
 		time.Sleep(time.Duration(event.CallbackDelaySeconds) * time.Second)
 	}
 }

@@ -68,7 +68,7 @@ func (s Settings) section(ctx context.Context, env engine.Env, service string) (
 	if err != nil {
 		return nil, configError(err)
 	}
-	return json.RawMessage(schema.Text(resolved)), nil
+	return schema.JSON(resolved), nil
 }
 
 func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ map[string]any, err error) {

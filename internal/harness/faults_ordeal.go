@@ -125,12 +125,12 @@ func (o *ordeal) handle(ctx context.Context, env engine.Env, request engine.Requ
 
 func (o *ordeal) expiredConfig() json.RawMessage {
 	config, _ := schema.Object(o.config) // it was encoded here
-	return json.RawMessage(schema.Text(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
+	return schema.JSON(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
 		if node != nil && node.Secret() {
 			return "an-expired-credential"
 		}
 		return leaf
-	})))
+	}))
 }
 
 // expectSuccess excuses a failure only where the mishap is one that does not pass.

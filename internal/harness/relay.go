@@ -35,7 +35,7 @@ func relaySuite(t *testing.T, subject Subject) {
 	t.Cleanup(lambdaAPI.Close)
 	handler := testenv.StartLambda(t, testenv.Bootstrap(t), "AWS_ENDPOINT_URL="+lambdaAPI.URL)
 
-	w.client.Config = json.RawMessage(schema.Text(Model{w.Type.Service(): Model{"RelayFunctionArn": relayARN}}))
+	w.client.Config = schema.JSON(Model{w.Type.Service(): Model{"RelayFunctionArn": relayARN}})
 	w.client.Invoke = func(ctx context.Context, payload []byte) ([]byte, error) {
 		event, err := schema.Object(payload)
 		if err != nil {

@@ -51,7 +51,7 @@ func (s Subject) onLoopback(t *testing.T) *world {
 func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
 	t.Helper()
 	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, serve: serve})}
-	w.config = json.RawMessage(schema.Text(w.vendor.Config))
+	w.config = schema.JSON(w.vendor.Config)
 	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
 	return w
 }

@@ -85,6 +85,9 @@ func Text(value any) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
+// JSON is Text for a member of a request or a document.
+func JSON(value any) json.RawMessage { return json.RawMessage(Text(value)) }
+
 // Stringify returns properties as a stack sends them, with every number and boolean a string.
 func Stringify(properties map[string]any) map[string]any {
 	return rewriteObject(nil, "", properties, func(_ *Node, _ string, leaf any) any {

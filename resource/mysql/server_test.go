@@ -2,7 +2,6 @@ package mysql_test
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"strings"
 	"testing"
 
@@ -33,8 +32,8 @@ func TestWhatTheAdminMayNotSeeIsNotAbsent(t *testing.T) {
 		} {
 			for _, action := range []engine.Action{engine.Read, engine.Delete} {
 				event := subject.Handle(t.Context(), engine.Env{}, engine.Request{
-					Action: action, Token: rand.Text(), Properties: json.RawMessage(schema.Text(model{"Id": id})),
-					Config: json.RawMessage(schema.Text(model{"MySQL": model{"Servers": []any{entry}}})),
+					Action: action, Token: rand.Text(), Properties: schema.JSON(model{"Id": id}),
+					Config: schema.JSON(model{"MySQL": model{"Servers": []any{entry}}}),
 				})
 				if !fault.Is(engine.ErrorOf(event), fault.AccessDenied) || !strings.Contains(event.Message, "the admin needs") {
 					t.Errorf("%s of %s gave %s: %s", action, id, event.HandlerErrorCode, event.Message)

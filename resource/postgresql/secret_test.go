@@ -41,7 +41,7 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 		}})
 		handle := func(action engine.Action, m dbstack.Model) engine.Event {
 			return role.Type.Handle(t.Context(), env, engine.Request{
-				Action: action, Token: rand.Text(), Properties: json.RawMessage(schema.Text(m)), Config: json.RawMessage(config),
+				Action: action, Token: rand.Text(), Properties: schema.JSON(m), Config: json.RawMessage(config),
 			})
 		}
 

@@ -2,7 +2,6 @@ package dbstack
 
 import (
 	"crypto/rand"
-	"encoding/json"
 	"slices"
 	"testing"
 	"time"
@@ -16,7 +15,7 @@ import (
 func Operate(b *testing.B, server *dbtest.Server, t *engine.Type, action engine.Action, m Model) {
 	b.Helper()
 	m["Server"] = "main"
-	request := engine.Request{Action: action, Token: rand.Text(), Properties: json.RawMessage(schema.Text(m)), Config: json.RawMessage(schema.Text(server.Config()))}
+	request := engine.Request{Action: action, Token: rand.Text(), Properties: schema.JSON(m), Config: schema.JSON(server.Config())}
 	event := t.Handle(b.Context(), engine.Env{}, request)
 	if event.OperationStatus == engine.InProgress {
 		request.CallbackContext = event.CallbackContext

@@ -4,7 +4,6 @@ package dbstack
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"log/slog"
 	"math/rand/v2"
 	"net"
@@ -49,7 +48,7 @@ func New(t *testing.T, server *dbtest.Server, subject *engine.Type) *Stack {
 	env := engine.Env{Dial: s.dial, Log: slog.New(slog.NewTextHandler(transcript{s}, nil))}
 	s.client = registry.Client{
 		Invoke: registry.Server{Handler: subject.Handle, Env: env}.Invoke,
-		Config: json.RawMessage(schema.Text(Model{subject.Service(): Model{"Servers": []any{entry}}})),
+		Config: schema.JSON(Model{subject.Service(): Model{"Servers": []any{entry}}}),
 	}
 	t.Cleanup(func() {
 		if s.open != 0 {

@@ -2,7 +2,6 @@ package custom
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,24 +41,20 @@ func (r *run) call(ctx context.Context, kind *Type, action engine.Action, proper
 	if names := slices.Sorted(maps.Keys(failures)); len(names) > 0 && action != engine.Delete {
 		return call, failures[names[0]]
 	}
-	call.Properties, call.FromSecrets, call.Unresolved = encode(desired), fetched, failures
+	call.Properties, call.FromSecrets, call.Unresolved = schema.JSON(desired), fetched, failures
 
 	switch {
 	case w.Phase == restoring:
 		// Without write-only values, so that the object gets them whatever became of it.
-		call.Previous = encode(schema.Without(desired, kind.WriteOnly...))
+		call.Previous = schema.JSON(schema.Without(desired, kind.WriteOnly...))
 	case action == engine.Update, w.Phase == creating && r.RequestType == Update:
 		// A secret's former value is lost. Its reference differs from any value, so the present one is set.
 		previous := declared(r.OldResourceProperties)
 		resolved, _, _ := resolve(ctx, resolver, schema.Without(previous, kind.WriteOnly...))
 		maps.Copy(previous, resolved)
-		call.Previous = encode(previous)
+		call.Previous = schema.JSON(previous)
 	}
 	return call, nil
-}
-
-func encode(properties map[string]any) json.RawMessage {
-	return json.RawMessage(schema.Text(properties))
 }
 
 // resolve returns the properties whose references could be resolved, the names of those that had

@@ -87,10 +87,10 @@ func (r registered) handle(ctx context.Context, env engine.Env, call Call) engin
 	if call.ID != "" {
 		properties[engine.IDProperty] = call.ID
 	}
-	request.Properties = encode(properties)
+	request.Properties = schema.JSON(properties)
 	if previous, err := schema.Object(request.Previous); err == nil && request.Action == engine.Update {
 		// The plan has found that these agree with the object, however they were once spelt.
-		request.Previous = encode(schema.Without(previous, r.Schema().CreateOnly...))
+		request.Previous = schema.JSON(schema.Without(previous, r.Schema().CreateOnly...))
 	}
 	return r.handler(ctx, env, request)
 }

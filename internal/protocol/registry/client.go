@@ -131,5 +131,5 @@ func (c Client) encode(properties map[string]any) json.RawMessage {
 	if !c.Typed {
 		properties = schema.Stringify(properties)
 	}
-	return json.RawMessage(schema.Text(properties))
+	return schema.JSON(properties)
 }

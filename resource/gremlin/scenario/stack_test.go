@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"encoding/json"
 	"net/http"
 	"os"
 	"strings"
@@ -41,7 +40,7 @@ func (s *stack) run(op *registry.Operation) (last engine.Event, callbacks int) {
 	config["BaseUrl"] = network.Serve(s.front)
 	client := registry.Client{
 		Invoke: registry.Server{Handler: Type.Handle, Env: engine.Env{Transport: network}}.Invoke,
-		Config: json.RawMessage(schema.Text(harness.Model{"Gremlin": config})),
+		Config: schema.JSON(harness.Model{"Gremlin": config}),
 	}
 	op.TypeName = Type.Name()
 	last, err := client.Run(s.Context(), op, func(event engine.Event) error {

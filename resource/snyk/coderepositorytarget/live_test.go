@@ -3,7 +3,6 @@
 package coderepositorytarget
 
 import (
-	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -44,7 +43,7 @@ func TestLive(t *testing.T) {
 	}
 
 	s := &stack{TB: t, client: registry.Client{
-		Invoke: registry.Server{Handler: Type.Handle}.Invoke, Config: json.RawMessage(schema.Text(object{"Snyk": config})), Retries: 2,
+		Invoke: registry.Server{Handler: Type.Handle}.Invoke, Config: schema.JSON(object{"Snyk": config}), Retries: 2,
 	}}
 	s.watch = func(event engine.Event) error {
 		t.Log(event.OperationStatus, event.HandlerErrorCode, event.Message)

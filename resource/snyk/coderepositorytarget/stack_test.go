@@ -1,7 +1,6 @@
 package coderepositorytarget
 
 import (
-	"encoding/json"
 	"maps"
 	"net/http"
 	"os"
@@ -98,7 +97,7 @@ func (s *stack) serve(handler http.Handler) {
 }
 
 func (s *stack) signIn(credentials ...any) {
-	s.client.Config = json.RawMessage(schema.Text(object{"Snyk": with(object{"OrgId": snyksim.OrgID, "BaseUrl": s.url}, credentials...)}))
+	s.client.Config = schema.JSON(object{"Snyk": with(object{"OrgId": snyksim.OrgID, "BaseUrl": s.url}, credentials...)})
 }
 
 // outcome is how an operation ended.

@@ -190,7 +190,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		})
 	}
 	scenario(t, "no organisation", func(s *stack) {
-		s.client.Config = json.RawMessage(schema.Text(object{"Snyk": object{"Token": snyksim.Token, "BaseUrl": s.url}}))
+		s.client.Config = schema.JSON(object{"Snyk": object{"Token": snyksim.Token, "BaseUrl": s.url}})
 		s.failsCleanly(apiWith(), fault.InvalidRequest, "Snyk.OrgId")
 	})
 	scenario(t, "a full organisation", func(s *stack) {

@@ -146,7 +146,7 @@ func (r *request) run(ctx context.Context, s step, callbackContext map[string]an
 	}
 	return kind.Handle(ctx, r.env, engine.Request{
 		TypeName: kind.Name(), Action: s.Action, Token: r.Token, CallbackContext: callbackContext,
-		Properties: encode(model), Previous: encode(previous), Config: config,
+		Properties: schema.JSON(model), Previous: schema.JSON(previous), Config: config,
 	})
 }
 
@@ -179,10 +179,8 @@ func (r *request) document() (json.RawMessage, error) {
 		return nil, err
 	}
 	entry := config.Servers[0]
-	return encode(map[string]any{"MySQL": map[string]any{"CaCertificate": config.CaCertificate, "Servers": []any{map[string]any{
+	return schema.JSON(map[string]any{"MySQL": map[string]any{"CaCertificate": config.CaCertificate, "Servers": []any{map[string]any{
 		"Name": entry.Name, "Host": entry.Host, "Port": entry.Port, "Username": entry.Username, "Password": entry.Password,
 		"Tls": entry.Tls, "CaCertificate": entry.CaCertificate,
 	}}}}), nil
 }
-
-func encode(object map[string]any) json.RawMessage { return json.RawMessage(schema.Text(object)) }
