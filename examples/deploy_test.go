@@ -11,8 +11,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 const password = "only for a rehearsal"

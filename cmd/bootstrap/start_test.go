@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // unknownID takes a call through the router, the protocol and the largest schema, but to no vendor.

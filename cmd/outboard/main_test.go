@@ -17,7 +17,7 @@ import (
 	"github.com/outboard-cfn/outboard/examples"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // An ambush signals the process when the vendor has carried out a request but not yet answered.

@@ -8,10 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	target "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 )
 

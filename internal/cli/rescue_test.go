@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 // stuckStack returns a stack whose function only logs its events, and one such request.

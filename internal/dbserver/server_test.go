@@ -19,9 +19,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 func envWith(config aws.Config) engine.Env {

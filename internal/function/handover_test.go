@@ -10,10 +10,10 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // The vendor is down until the function has invoked itself. The second run is in another process and

@@ -16,10 +16,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 type object = map[string]any

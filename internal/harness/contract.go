@@ -3,7 +3,7 @@ package harness
 import (
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // contractSuite has AWS's own contract tests drive the shipped binary through every set of inputs.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // viaCustom is the custom resource protocol.

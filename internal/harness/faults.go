@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/saboteur"
+	"github.com/outboard-cfn/outboard/internal/testing/faultinject"
 )
 
 // sampleSize is how many cases of each story and protocol an ordinary test run tries.
@@ -18,7 +18,7 @@ const sampleSize = 4
 // faultCase is one mishap at one step.
 type faultCase struct {
 	step   int
-	mishap saboteur.Mishap
+	mishap faultinject.Mishap
 }
 
 // faultsSuite tells each story through each protocol, once undisturbed to count its steps and then
@@ -30,8 +30,8 @@ func faultsSuite(t *testing.T, subject Subject) {
 	var run, violations int
 	for _, via := range faultProtocols {
 		for _, story := range stories {
-			tell := func(t *testing.T, c faultCase) *saboteur.Saboteur {
-				s := &saboteur.Saboteur{At: c.step, Mishap: c.mishap, RealTicks: ticker.C}
+			tell := func(t *testing.T, c faultCase) *faultinject.Saboteur {
+				s := &faultinject.Saboteur{At: c.step, Mishap: c.mishap, RealTicks: ticker.C}
 				subject.inVirtualTime(t, func(w *world) {
 					s.Env = w.env
 					o := &ordeal{world: w, set: set, planned: s}
@@ -60,7 +60,7 @@ func faultsSuite(t *testing.T, subject Subject) {
 	t.Logf("fault cases: %d run, %d violations", run, violations)
 }
 
-func chooseCases(t *testing.T, steps []saboteur.Step) []faultCase {
+func chooseCases(t *testing.T, steps []faultinject.Step) []faultCase {
 	var cases []faultCase
 	for i, step := range steps {
 		for _, mishap := range step.Mishaps() {

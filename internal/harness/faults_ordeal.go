@@ -13,10 +13,10 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/saboteur"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/faultinject"
 )
 
 // faultProtocols connect a stack to an ordeal's handler, with every invocation going through it.
@@ -56,8 +56,8 @@ type ordeal struct {
 	set   inputSet
 	stack protocol
 	// planned strikes during underFire. At other times active is a saboteur with no plan.
-	planned *saboteur.Saboteur
-	active  atomic.Pointer[saboteur.Saboteur]
+	planned *faultinject.Saboteur
+	active  atomic.Pointer[faultinject.Saboteur]
 	// leakReported excuses one object that the rollback could not know of.
 	leakReported bool
 
@@ -68,7 +68,7 @@ type ordeal struct {
 
 func (o *ordeal) endure(story func(*ordeal)) {
 	o.planned.Env.Log = slog.New(slog.NewJSONHandler(o, nil))
-	o.active.Store(&saboteur.Saboteur{Env: o.planned.Env})
+	o.active.Store(&faultinject.Saboteur{Env: o.planned.Env})
 	// A driver may still be closing a connection in the background when a test fails.
 	defer time.Sleep(time.Minute)
 
@@ -96,7 +96,7 @@ func (o *ordeal) underFire(operation func() error) error {
 	return operation()
 }
 
-func (o *ordeal) invoke(ctx context.Context, handler saboteur.Handler) ([]byte, error) {
+func (o *ordeal) invoke(ctx context.Context, handler faultinject.Handler) ([]byte, error) {
 	return o.active.Load().Invoke(ctx, handler)
 }
 

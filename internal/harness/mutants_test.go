@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // The explorer is worth only what it can catch, so this builds the engine with a safeguard cut out

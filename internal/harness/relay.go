@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 const relayARN = "arn:aws:lambda:" + testenv.Region + ":" + testenv.Account + ":function:relay"

@@ -16,10 +16,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/dbserver"
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 func entryOf(s mysqltest.Server) dbserver.Entry {

@@ -17,12 +17,12 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/dbserver"
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 func entryOf(s pgtest.Server) dbserver.Entry {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 func TestVerifiersEqualTheServersOwn(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/postgresql/database"
 	"github.com/outboard-cfn/outboard/resource/postgresql/grant"
 	"github.com/outboard-cfn/outboard/resource/postgresql/role"

@@ -17,7 +17,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/outboard-cfn/outboard/examples"
-	"github.com/outboard-cfn/outboard/internal/dbtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 func main() {

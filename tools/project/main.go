@@ -11,9 +11,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/outboard-cfn/outboard/internal/compat"
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/scaffold"
+	"github.com/outboard-cfn/outboard/internal/dev/compat"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/dev/scaffold"
 )
 
 func main() {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/go-sql-driver/mysql"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 // Password is that of every user that User makes.

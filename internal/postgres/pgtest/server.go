@@ -9,10 +9,10 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 // Password is that of every role that Role makes.

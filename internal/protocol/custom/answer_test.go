@@ -12,7 +12,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 type transport func(*http.Request) (*http.Response, error)

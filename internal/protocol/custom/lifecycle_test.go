@@ -9,7 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 func TestCreateUpdateDelete(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 // The stack fails the test wherever one request gets two different answers.

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 func TestAFailedUpdateAndItsSwappedRollback(t *testing.T) {

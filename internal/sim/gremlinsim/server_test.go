@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/spectest"
+	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/spectest"
+	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 )
 
 // tour visits every route and every point that a switch decides, with well-formed requests only.

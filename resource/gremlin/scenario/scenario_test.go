@@ -16,7 +16,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
-	"github.com/outboard-cfn/outboard/internal/sim/spectest"
+	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 )
 
 // wholeLife takes the first inputs from Create to Delete. Each success includes the engine's read-back.

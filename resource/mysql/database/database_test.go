@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 type model = dbstack.Model

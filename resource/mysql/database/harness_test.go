@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 func TestHarness(t *testing.T) {

@@ -9,10 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 type model = dbstack.Model

@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 func TestPartialRevokes(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 const appID = "mysql-user:v1:main:app:%25"

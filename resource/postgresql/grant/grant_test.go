@@ -8,11 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 type props = dbstack.Model

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 // openShop makes the database shop, whose owner and other roles the admin made but is no member of.

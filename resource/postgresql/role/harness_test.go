@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 func TestHarness(t *testing.T) {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest/dbstack"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 )
 
 type props = dbstack.Model

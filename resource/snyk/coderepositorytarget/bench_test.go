@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // BenchmarkRead includes the simulator's time. Neither that nor the calls may grow with the organisation.

@@ -13,15 +13,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 func TestTheShippedBinaryMakesAUserWhoCanCreateATable(t *testing.T) {

@@ -16,7 +16,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
 // world is a stack with one Custom::DB, in front of a real server.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
 // Of cfn's 15 contract tests, two need a writable identifier and two need tags. The harness's own
@@ -37,7 +37,7 @@ func ContractTest(t testing.TB, dir, binary string, config any) {
 	lambda := StartLambda(t, binary)
 
 	Tool(t, "cfn")
-	cfn := Command(t, checkout.Path(".tools", "cfn", "bin", "python"), checkout.Path("internal", "testenv", "cfn_offline.py"),
+	cfn := Command(t, checkout.Path(".tools", "cfn", "bin", "python"), checkout.Path("internal", "testing", "testenv", "cfn_offline.py"),
 		"test", "--endpoint", lambda.URL, "--function-name", FunctionName, "--typeconfig", "typeconfig.json",
 		"--enforce-timeout", "30", // CloudFormation's own limit; cfn's default allows for Docker.
 		"--", "-p", "no:cacheprovider", "--tb=line", "--disable-warnings")

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
 // CopyCheckout returns a copy of the repository's files as they are now, for a test that changes

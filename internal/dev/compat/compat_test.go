@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 const schema = `{

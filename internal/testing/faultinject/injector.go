@@ -1,7 +1,7 @@
-// Package saboteur stands between a handler and its vendor in tests, and makes one chosen step go
+// Package faultinject stands between a handler and its vendor in tests, and makes one chosen step go
 // wrong. A step is an HTTP request, a dial, or an exchange on a connection, such as one SQL
 // statement or one leg of a handshake. It works inside testing/synctest.
-package saboteur
+package faultinject
 
 import (
 	"context"

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // These are the steps of manual/new-type.md.

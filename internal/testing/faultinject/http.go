@@ -1,4 +1,4 @@
-package saboteur
+package faultinject
 
 import (
 	"bytes"

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource"
 )
 

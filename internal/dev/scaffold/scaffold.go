@@ -18,7 +18,7 @@ import (
 	"text/template"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
 //go:embed templates

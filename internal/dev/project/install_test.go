@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // Both ways to install start from a repository with a tag, which is gone before outboard runs.

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // Snyk fails t for each request to next, and each reply, that Snyk's documents do not allow.

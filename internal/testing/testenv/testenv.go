@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
 // Found at start-up, before a test can change the working directory.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/outboard-cfn/outboard/internal/project"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
 // program is a server's executable of a known version.

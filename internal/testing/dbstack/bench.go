@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 // Operate runs an operation over verified TLS, with at most one callback and without its delay.

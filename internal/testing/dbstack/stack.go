@@ -11,11 +11,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/dbtest"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
 // Model is a resource's properties. A Stack fills in Server.

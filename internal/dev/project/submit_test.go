@@ -12,8 +12,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/project"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 const versionArn = "arn:aws:cloudformation:us-east-1:123456789012:type/resource/MyOrg-MySQL-User/00000007"

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/testenv"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 func registryTemplate(t *testing.T) string {
