@@ -11,7 +11,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
+	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/examples"
 	"github.com/outboard-cfn/outboard/internal/cli"
-	"github.com/outboard-cfn/outboard/internal/document"
+	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource"
 )

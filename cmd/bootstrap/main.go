@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/outboard-cfn/outboard/internal/function"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
+	"github.com/outboard-cfn/outboard/internal/protocol/function"
 	"github.com/outboard-cfn/outboard/resource"
 )
 

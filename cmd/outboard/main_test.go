@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/examples"
+	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/check"
+	"github.com/outboard-cfn/outboard/internal/cli/check"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
 )
 

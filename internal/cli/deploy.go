@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
 )
 
 // changeReport is the report of deploy, delete and import.

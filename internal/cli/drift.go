@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
 )
 
 type driftReport struct {

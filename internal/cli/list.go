@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/stack"
-	"github.com/outboard-cfn/outboard/internal/template"
 )
 
 type listReport struct {

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/document"
+	"github.com/outboard-cfn/outboard/internal/cli/document"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/stack"
 )
 
 // templateOf retains every object, since whoever imports one did not make it. An object that no

@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/outboard-cfn/outboard/internal/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
 )
 
 // progress prints events as they come. On a terminal, a last line says what is being waited for.

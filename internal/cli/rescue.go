@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/outboard-cfn/outboard/internal/cli/rescue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/rescue"
 )
 
 // longestLog is the most that rescue reads.

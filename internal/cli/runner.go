@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/document"
+	"github.com/outboard-cfn/outboard/internal/cli/document"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/dynref"
-	"github.com/outboard-cfn/outboard/internal/stack"
-	"github.com/outboard-cfn/outboard/internal/template"
 )
 
 // runFlags are the flags of the commands that call handlers. Each command has those it needs.

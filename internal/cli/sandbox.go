@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/sim/sandbox"
+	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 )
 
 func (a *app) sandboxCommand() *cobra.Command {

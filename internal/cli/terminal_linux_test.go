@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/outboard-cfn/outboard/internal/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
 )
 
 // onTerminal gives use an app on a pseudo-terminal at which typed has been typed, and returns what it shows.

@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/cli/stack"
+	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/stack"
-	"github.com/outboard-cfn/outboard/internal/template"
 )
 
 const (

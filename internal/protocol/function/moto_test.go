@@ -1,0 +1,125 @@
+package function
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+
+	"github.com/outboard-cfn/outboard/internal/awsapi"
+	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom"
+	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+)
+
+type object = map[string]any
+
+type account struct{ *testenv.Moto }
+
+func (a account) call(t *testing.T, service awsapi.Service, operation string, input object) (output object) {
+	t.Helper()
+	if err := awsapi.Call(t.Context(), a.Config(), service, operation, input, &output); err != nil {
+		t.Fatal(err)
+	}
+	return output
+}
+
+func TestWithMoto(t *testing.T) {
+	a := account{testenv.StartMoto(t)}
+	// Moto loads a service on first use, which can outlast an attempt; these are safe to repeat.
+	a.call(t, awsapi.DynamoDB, "ListTables", object{})
+	a.call(t, awsapi.SecretsManager, "ListSecrets", object{})
+	a.call(t, awsapi.DynamoDB, "CreateTable", object{
+		"TableName": "ledger", "BillingMode": "PAY_PER_REQUEST",
+		"AttributeDefinitions": []object{{"AttributeName": "Resource", "AttributeType": "S"}},
+		"KeySchema":            []object{{"AttributeName": "Resource", "KeyType": "HASH"}},
+	})
+	t.Run("the table takes only the next revision", a.testTable)
+	t.Run("two processes share the table", a.testTwoProcesses)
+}
+
+func (a account) testTable(t *testing.T) {
+	table := custom.Table{Name: "ledger", AWS: func(context.Context) (aws.Config, error) { return a.Config(), nil }}
+	for _, ledger := range []custom.Ledger{table, new(custom.Memory)} {
+		var want custom.Item
+		for _, revision := range []int64{2, 1, 1, 3, 2, 2} {
+			if got, err := ledger.Load(t.Context(), "k"); got != want || err != nil {
+				t.Fatalf("%T holds %+v (%v), want %+v", ledger, got, err, want)
+			}
+			item := custom.Item{Revision: revision, Record: fmt.Sprint("after ", want.Revision), Expires: time.Unix(4102444800, 0)}
+			err := ledger.Store(t.Context(), "k", item)
+			if next := revision == want.Revision+1; next && err == nil {
+				want = item
+			} else if next || !errors.Is(err, custom.ErrConflict) {
+				t.Fatalf("%T: revision %d after %d: %v", ledger, revision, want.Revision, err)
+			}
+		}
+	}
+	const stored = `{"Expires":{"N":"4102444800"},"Record":{"S":"after 1"},"Resource":{"S":"k"},"Revision":{"N":"2"}}`
+	if got := a.call(t, awsapi.DynamoDB, "GetItem", object{"TableName": "ledger", "Key": object{"Resource": object{"S": "k"}}}); schema.Text(got["Item"]) != stored {
+		t.Errorf("the item is %s", schema.Text(got))
+	}
+}
+
+// testTwoProcesses runs the shipped binary as deploy/function.yml sets it up. Invocations alternate
+// between two processes, so all that one knows of the other's work comes from the table.
+func (a account) testTwoProcesses(t *testing.T) {
+	box := sandbox.New()
+	vendor := httptest.NewServer(box)
+	defer vendor.Close()
+	config := box.Config(vendor.URL)
+	gremlin := config["Gremlin"].(object)
+	key := gremlin["ApiKey"].(string)
+	gremlin["ApiKey"] = "{{resolve:secretsmanager:gremlin}}"
+	a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "gremlin", "SecretString": key})
+	configARN := a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "config", "SecretString": schema.Text(config)})["ARN"]
+
+	env := append(a.Env(), fmt.Sprint("OUTBOARD_CONFIG=", configARN), "OUTBOARD_LEDGER_TABLE=ledger")
+	processes := []*testenv.Lambda{testenv.StartLambda(t, testenv.Bootstrap(t), env...), testenv.StartLambda(t, testenv.Bootstrap(t), env...)}
+	var turn atomic.Int64
+	stack := customtest.Calling(t, func(ctx context.Context, payload []byte) error {
+		if result, err := processes[turn.Add(1)%2].Invoke(ctx, json.RawMessage(payload)); string(result) != "null" {
+			t.Errorf("the function gave %s, %v", result, err)
+		}
+		return nil
+	})
+	bucket := httptest.NewServer(stack)
+	defer bucket.Close()
+	stack.Bucket, stack.ViaSNS = bucket.URL, true
+
+	before := box.Inventory()
+	scenario := &customtest.Resource{Type: "Custom::GremlinScenario", LogicalID: "Scenario"}
+	properties := drill()
+	create := stack.Request("Create", scenario, "", properties, nil)
+	if err := stack.Send(create).Err(); err != nil {
+		t.Fatal(err)
+	}
+	stack.Settle()
+	made := box.Inventory()
+	stack.Post(create)
+	if stack.Settle(); stack.Puts(create) != 2 || len(made) == len(before) || !slices.Equal(made, box.Inventory()) {
+		t.Errorf("after %d answers the vendor holds %q", stack.Puts(create), box.Inventory())
+	}
+
+	stack.Twice = true
+	if err := stack.Send(stack.Request("Delete", scenario, stack.InventID(scenario), properties, nil)).Err(); err != nil {
+		t.Fatal(err)
+	}
+	if stack.Settle(); !slices.Equal(before, box.Inventory()) {
+		t.Errorf("the cancelled Create left %q", box.Inventory())
+	}
+	items := schema.Text(a.call(t, awsapi.DynamoDB, "Scan", object{"TableName": "ledger"}))
+	if all := items + processes[0].Output() + processes[1].Output(); strings.Contains(all, key) || strings.Contains(all, "X-Amz-Signature") {
+		t.Errorf("a secret shows in\n%s", all)
+	}
+}
