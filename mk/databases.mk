@@ -8,8 +8,7 @@ demo-db: build/outboard ## Deploy a database, user and grant to a real server, a
 
 # The servers that `make test` leaves out.
 MATRIX ?= mysql-8.0 mysql-9 mysql-8.4+partial_revokes=ON postgresql-15 postgresql-16
-MATRIX_PACKAGES ?= ./internal/mysql/... ./resource/mysql/... ./internal/protocol/custom/customdb \
-	./internal/postgres/... ./resource/postgresql/...
+MATRIX_PACKAGES ?= ./resource/mysql/... ./resource/postgresql/...
 
 test-matrix: tools bin/bootstrap ## Test the database types on the other supported servers
 	OUTBOARD_TEST_SERVERS='$(MATRIX)' $(GO_TEST) $(MATRIX_PACKAGES)

@@ -8,9 +8,9 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
 	"github.com/outboard-cfn/outboard/internal/protocol/function"
 	"github.com/outboard-cfn/outboard/resource"
+	"github.com/outboard-cfn/outboard/resource/mysql/customdb"
 )
 
 func main() {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	target "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 // The plugin's starter returns strings, so the inputs are strings too, as a stack sends them.

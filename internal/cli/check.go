@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/cli/check"
-	"github.com/outboard-cfn/outboard/internal/protocol/custom/customdb"
+	"github.com/outboard-cfn/outboard/resource/mysql/customdb"
 )
 
 type checkReport struct {

@@ -17,7 +17,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 const (

@@ -10,11 +10,11 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
 	"github.com/outboard-cfn/outboard/resource/mysql/grant"
+	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 	"github.com/outboard-cfn/outboard/resource/mysql/user"
 )
 

@@ -7,12 +7,12 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
 	"github.com/outboard-cfn/outboard/resource/mysql/grant"
+	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 	"github.com/outboard-cfn/outboard/resource/mysql/user"
 )
 

@@ -10,26 +10,26 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/postgresql/database"
 	"github.com/outboard-cfn/outboard/resource/postgresql/grant"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 	"github.com/outboard-cfn/outboard/resource/postgresql/role"
 )
 
 // BenchmarkCreate times each Create and all three, callback delays aside, turn about with the same DDL
 // sent through the driver on one new connection. Both verify TLS. The target is a ratio of at most 3.
 func BenchmarkCreate(b *testing.B) {
-	s := pgtest.Server{Server: dbtest.Shared(b, dbtest.DefaultPostgreSQL)}
+	s := postgresqltest.Server{Server: dbtest.Shared(b, dbtest.DefaultPostgreSQL)}
 	s.Keep(b)
 	allTables := dbstack.Model{"Role": "a", "Database": "a", "ObjectType": "TABLE", "Schema": "public", "Object": "*", "Privileges": []string{"SELECT"}}
 	ours, direct := dbstack.Timings{}, dbstack.Timings{}
 	for b.Loop() {
 		ours.Time("role", func() {
-			dbstack.Operate(b, s.Server, role.Type, engine.Create, dbstack.Model{"Name": "a", "Password": pgtest.Password})
+			dbstack.Operate(b, s.Server, role.Type, engine.Create, dbstack.Model{"Name": "a", "Password": postgresqltest.Password})
 		})
-		direct.Time("role", func() { send(b, s, "postgres", pgtest.Role("b")) })
+		direct.Time("role", func() { send(b, s, "postgres", postgresqltest.Role("b")) })
 		ours.Time("database", func() { dbstack.Operate(b, s.Server, database.Type, engine.Create, dbstack.Model{"Name": "a"}) })
 		direct.Time("database", func() { send(b, s, "postgres", "CREATE DATABASE b TEMPLATE template0") })
 		ours.Time("grant", func() { dbstack.Operate(b, s.Server, grant.Type, engine.Create, allTables) })
@@ -44,7 +44,7 @@ func BenchmarkCreate(b *testing.B) {
 // BenchmarkRead times each Read on a server with 1,000 roles and 1,000 tables, turn about with one
 // that has 100 of each. The target is a ratio of at most 1.5.
 func BenchmarkRead(b *testing.B) {
-	furnished := func(spec dbtest.Spec, size int) (s pgtest.Server) {
+	furnished := func(spec dbtest.Spec, size int) (s postgresqltest.Server) {
 		s.Server = dbtest.Shared(b, spec)
 		s.Keep(b)
 		s.AsAdmin(b, "", "CREATE DATABASE shop", "CREATE ROLE readers")
@@ -70,7 +70,7 @@ func BenchmarkRead(b *testing.B) {
 	large.ReportBeside(b, usual, "usual")
 }
 
-func send(b *testing.B, s pgtest.Server, database, statements string) {
+func send(b *testing.B, s postgresqltest.Server, database, statements string) {
 	b.Helper()
 	config, err := pgconn.ParseConfig(fmt.Sprintf("host=%s port=%d dbname=%s sslmode=disable", s.Host, s.Port, database))
 	if err != nil {

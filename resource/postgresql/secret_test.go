@@ -11,17 +11,17 @@ import (
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 	"github.com/outboard-cfn/outboard/resource/postgresql/role"
 )
 
 func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 	cloud := testenv.StartMoto(t).Config()
 	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return cloud, nil }}
-	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		call := func(operation string, input dbstack.Model) string {
 			var output struct{ ARN string }
 			if err := awsapi.Call(t.Context(), cloud, awsapi.SecretsManager, operation, input, &output); err != nil {
@@ -45,7 +45,7 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 			})
 		}
 
-		created := handle(engine.Create, dbstack.Model{"Server": access, "Name": "app", "Password": pgtest.Password})
+		created := handle(engine.Create, dbstack.Model{"Server": access, "Name": "app", "Password": postgresqltest.Password})
 		s.Allows(t, "app", "")
 		key := dbstack.Model{"Id": engine.IDOf(created.ResourceModel)}
 		if read := handle(engine.Read, key); read.ResourceModel["Server"] != access {

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"net/http"
 
-	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 // simulator is a vendor that can share an address with the others.

@@ -15,7 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
+	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 )
 
 // racy are the Gremlins that differ in what overlapping Creates can see.

@@ -7,8 +7,8 @@ import (
 	_ "embed"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/gremlin"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/gremlin"
 )
 
 //go:embed schema.json

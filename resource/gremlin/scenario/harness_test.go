@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
+	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 )
 
 func TestHarness(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
+	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 )
 
 // wholeLife takes the first inputs from Create to Delete. Each success includes the engine's read-back.

@@ -12,7 +12,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim/gremlinsim"
+	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 )
 
 // stack plays CloudFormation against a simulator, in virtual time.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/gremlin"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/gremlin"
 )
 
 func validate(m *Model) (problems schema.Problems) {

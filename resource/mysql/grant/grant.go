@@ -7,20 +7,20 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/mysql"
+	"github.com/outboard-cfn/outboard/resource/mysql"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+var Type = engine.Define(engine.Definition[db.Config, Model]{
 	Schema:   source,
 	Key:      []string{"Server", "User", "Host", "Database", "Table"},
 	Validate: validate,
-	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
+	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
 		return handlers{mysql.NewClient(env, config)}, nil
 	},
 })
@@ -55,7 +55,7 @@ func wanted(m *Model, held []mysql.Privilege) []mysql.Privilege {
 	return privileges
 }
 
-func modelOf(level dbserver.Level, held []mysql.Privilege) *Model {
+func modelOf(level db.Level, held []mysql.Privilege) *Model {
 	m := &Model{ColumnPrivileges: []ColumnPrivilege{}, GrantOption: new(false)}
 	columns := map[string][]string{}
 	for _, p := range held {

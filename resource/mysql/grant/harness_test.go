@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 )
 
 // shop makes what the grants of these tests depend on, and look-alikes.

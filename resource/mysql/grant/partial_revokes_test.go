@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 )
 
 func TestPartialRevokes(t *testing.T) {

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
-	"github.com/outboard-cfn/outboard/internal/mysql"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/mysql"
 )
 
 func validate(m *Model) schema.Problems {
@@ -27,7 +27,7 @@ func validate(m *Model) schema.Problems {
 func isEvery(name *string) bool { return name != nil && *name == mysql.Every }
 
 // level is the widest that the grant may have, where its Database or Table is not known yet.
-func level(m *Model) dbserver.Level {
+func level(m *Model) db.Level {
 	switch {
 	case isEvery(m.Database):
 		return mysql.ServerLevel()
@@ -38,7 +38,7 @@ func level(m *Model) dbserver.Level {
 	}
 	widest := mysql.DatabaseLevel()
 	if m.Database == nil {
-		widest.Others = dbserver.Without(slices.Concat(widest.Others, mysql.ServerLevel().Others), widest.All)
+		widest.Others = db.Without(slices.Concat(widest.Others, mysql.ServerLevel().Others), widest.All)
 	}
 	return widest
 }
@@ -52,7 +52,7 @@ func checkPrivileges(m *Model) (problems schema.Problems) {
 			problems.Add(path, "is a property of its own: write GrantOption: true")
 		case name == "BINLOG MONITOR":
 			problems.Add(path, "%q would read back as REPLICATION CLIENT: write that", m.Privileges[i])
-		case isEvery(m.Database) && strings.TrimSuffix(name, " PRIVILEGES") == dbserver.All:
+		case isEvery(m.Database) && strings.TrimSuffix(name, " PRIVILEGES") == db.All:
 			problems.Add(path, "ALL on the whole server differs from release to release, and no RDS master user can grant it: list the privileges")
 		}
 	}

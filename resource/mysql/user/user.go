@@ -6,22 +6,22 @@ import (
 	_ "embed"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/mysql"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/mysql"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+var Type = engine.Define(engine.Definition[db.Config, Model]{
 	Schema:   source,
 	Key:      []string{"Server", "Name", "Host"},
 	Validate: validate,
-	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
+	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
 		return handlers{mysql.NewClient(env, config)}, nil
 	},
 })

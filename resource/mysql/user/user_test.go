@@ -8,9 +8,9 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/mysql/mysqltest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 )
 
 const appID = "mysql-user:v1:main:app:%25"

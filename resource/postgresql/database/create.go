@@ -8,7 +8,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // CREATE DATABASE cannot share a transaction with its stamp. So a database begins as a draft, and
@@ -33,7 +33,7 @@ func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engin
 }
 
 // isMade reports whether an earlier try finished, and fails if the name is someone else's.
-func isMade(ctx context.Context, conn *postgres.Conn, change *engine.Change[Model]) (bool, error) {
+func isMade(ctx context.Context, conn *postgresql.Conn, change *engine.Change[Model]) (bool, error) {
 	live, err := find(ctx, conn, *change.Desired.Name)
 	if live != nil && live.Comment != change.Stamp {
 		return false, fault.New(fault.AlreadyExists, "the database %q exists already", live.Name)
@@ -62,11 +62,11 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 		return err
 	}
 	err = conn.Transact(ctx, func() error {
-		name := postgres.Ident(*want.Name)
+		name := postgresql.Ident(*want.Name)
 		draft.Name = *want.Name
 		return alter(ctx, conn, draft, want,
 			"ALTER DATABASE "+draftOf(*want.Name)+" RENAME TO "+name,
-			"COMMENT ON DATABASE "+name+" IS "+postgres.Literal(change.Stamp))
+			"COMMENT ON DATABASE "+name+" IS "+postgresql.Literal(change.Stamp))
 	})
 	if err != nil && !fault.CodeOf(err).Passing() {
 		return errors.Join(err, dropDraft(ctx, conn, *want.Name)) // After AlreadyExists, no Delete follows.
@@ -78,10 +78,10 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 func createStatement(name string, want *Model, version int) string {
 	statement := "CREATE DATABASE " + name + " TEMPLATE template0"
 	if want.Encoding != nil {
-		statement += " ENCODING " + postgres.Literal(*want.Encoding)
+		statement += " ENCODING " + postgresql.Literal(*want.Encoding)
 	}
 	if want.Locale != nil {
-		statement += " LOCALE " + postgres.Literal(*want.Locale)
+		statement += " LOCALE " + postgresql.Literal(*want.Locale)
 		if version >= 15 {
 			statement += " LOCALE_PROVIDER libc" // Under a template's ICU, the locale would not decide the order.
 		}
@@ -89,6 +89,6 @@ func createStatement(name string, want *Model, version int) string {
 	return statement
 }
 
-func dropDraft(ctx context.Context, conn *postgres.Conn, name string) error {
+func dropDraft(ctx context.Context, conn *postgresql.Conn, name string) error {
 	return conn.Exec(ctx, "DROP DATABASE IF EXISTS "+draftOf(name))
 }

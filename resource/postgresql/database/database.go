@@ -7,26 +7,26 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+var Type = engine.Define(engine.Definition[db.Config, Model]{
 	Schema:   source,
 	Key:      []string{"Server", "Name"},
 	Validate: validate,
-	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
-		return handlers{postgres.NewClient(env, config)}, nil
+	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
+		return handlers{postgresql.NewClient(env, config)}, nil
 	},
 })
 
-type handlers struct{ *postgres.Client }
+type handlers struct{ *postgresql.Client }
 
 // database is a row of pg_database.
 type database struct {
@@ -36,8 +36,8 @@ type database struct {
 }
 
 // find returns nil for a database that is absent.
-func find(ctx context.Context, conn *postgres.Conn, name string) (*database, error) {
-	return postgres.QueryRow[database](ctx, conn, `
+func find(ctx context.Context, conn *postgresql.Conn, name string) (*database, error) {
+	return postgresql.QueryRow[database](ctx, conn, `
 		SELECT datname AS name, pg_encoding_to_char(encoding) AS encoding, datcollate AS locale,
 			pg_get_userbyid(datdba) AS owner, datconnlimit AS connectionlimit,
 			datallowconn AS allowsconnections, datistemplate AS istemplate,
@@ -45,7 +45,7 @@ func find(ctx context.Context, conn *postgres.Conn, name string) (*database, err
 		FROM pg_database d WHERE datname = $1`, name)
 }
 
-func get(ctx context.Context, conn *postgres.Conn, name string) (*database, error) {
+func get(ctx context.Context, conn *postgresql.Conn, name string) (*database, error) {
 	live, err := find(ctx, conn, name)
 	if err == nil && live == nil {
 		return nil, notFound(name)
@@ -58,7 +58,7 @@ func notFound(name string) error {
 }
 
 // protect keeps a template from locking Outboard out, or from breaking the server.
-func protect(conn *postgres.Conn, name string) error {
+func protect(conn *postgresql.Conn, name string) error {
 	if conn.ReservesDatabase(name) {
 		return fault.New(fault.InvalidRequest,
 			"the database %q is the server's or the admin's own, and is never dropped or changed: remove it from the stack with DeletionPolicy: Retain", name)
@@ -103,15 +103,15 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 }
 
 // alter runs the given statements, then those that make live match want. It needs a transaction.
-func alter(ctx context.Context, conn *postgres.Conn, live *database, want *Model, statements ...string) error {
-	name, owners := postgres.Ident(live.Name), []string{live.Owner}
+func alter(ctx context.Context, conn *postgresql.Conn, live *database, want *Model, statements ...string) error {
+	name, owners := postgresql.Ident(live.Name), []string{live.Owner}
 	if want.ConnectionLimit != nil && *want.ConnectionLimit != live.ConnectionLimit {
 		statements = append(statements, fmt.Sprintf("ALTER DATABASE %s CONNECTION LIMIT %d", name, *want.ConnectionLimit))
 	}
 	if want.Owner != nil && *want.Owner != live.Owner {
 		owners = append(owners, *want.Owner)
 		statements = append(statements,
-			"ALTER DATABASE "+name+" OWNER TO "+postgres.Ident(*want.Owner),
+			"ALTER DATABASE "+name+" OWNER TO "+postgresql.Ident(*want.Owner),
 			// Grants and Delete must still get in once someone takes CONNECT from PUBLIC.
 			"GRANT CONNECT ON DATABASE "+name+" TO CURRENT_USER")
 	}
@@ -119,12 +119,12 @@ func alter(ctx context.Context, conn *postgres.Conn, live *database, want *Model
 }
 
 func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
 		conn, err := h.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}
-		keys, err := postgres.Query[*Model](ctx, conn, `
+		keys, err := postgresql.Query[*Model](ctx, conn, `
 			SELECT $1 AS server, datname AS name FROM pg_database
 			WHERE NOT datistemplate AND NOT starts_with(datname, $2) ORDER BY datname`, server, draftMark)
 		return slices.DeleteFunc(keys, func(key *Model) bool { return conn.ReservesDatabase(*key.Name) }), err

@@ -8,16 +8,16 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 type props = dbstack.Model
 
 var force = props{"ForceDelete": true}
 
-func names(t *testing.T, s pgtest.Bench) []string {
+func names(t *testing.T, s postgresqltest.Bench) []string {
 	t.Helper()
 	return s.Query(t, "", "SELECT datname FROM pg_database WHERE oid >= 16384 ORDER BY 1")
 }
@@ -50,7 +50,7 @@ func TestTheDraftsNameIsPinned(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE owner")
 		m := props{"Name": "shop", "Owner": "owner"}
 		id := s.MustCreate(m)
@@ -65,8 +65,8 @@ func TestCosts(t *testing.T) {
 }
 
 func TestTheOwnerCanUseItAndTheAdminGainsNoMembership(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		s.AsAdmin(t, "", pgtest.Role("owner"), pgtest.Role("other"))
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		s.AsAdmin(t, "", postgresqltest.Role("owner"), postgresqltest.Role("other"))
 		before := s.Inventory(t)
 		// A session in template1 would block a copy of that.
 		blocker, err := s.Login(s.Superuser, "template1")
@@ -84,8 +84,8 @@ func TestTheOwnerCanUseItAndTheAdminGainsNoMembership(t *testing.T) {
 }
 
 func TestDataIsDroppedOnlyByForce(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		s.AsAdmin(t, "", pgtest.Role("owner"))
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		s.AsAdmin(t, "", postgresqltest.Role("owner"))
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
 		s.Allows(t, "owner", "shop", "SELECT lo_create(7)")
 		s.Refused(s.Delete(id, nil), fault.InvalidRequest, "(large objects)", "ForceDelete")
@@ -99,10 +99,10 @@ func TestDataIsDroppedOnlyByForce(t *testing.T) {
 }
 
 func TestOpenSessionsAreEndedOnlyByForce(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		s.AsAdmin(t, "", pgtest.Role("owner"))
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		s.AsAdmin(t, "", postgresqltest.Role("owner"))
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
-		session, err := s.Login(dbtest.Account{Name: "owner", Password: pgtest.Password}, "shop")
+		session, err := s.Login(dbtest.Account{Name: "owner", Password: postgresqltest.Password}, "shop")
 		s.Must(err)
 		defer session.Close()
 		s.Refused(s.Delete(id, nil), fault.ResourceConflict, `"owner" is connected`, "ForceDelete")
@@ -112,7 +112,7 @@ func TestOpenSessionsAreEndedOnlyByForce(t *testing.T) {
 }
 
 func TestADropThatFailsGivesTheDatabaseBack(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE owner")
 		id := s.MustCreate(props{"Name": "shop", "Owner": "owner"})
 		unkillable, err := s.Login(s.Superuser, "shop")
@@ -124,7 +124,7 @@ func TestADropThatFailsGivesTheDatabaseBack(t *testing.T) {
 }
 
 func TestAHalfDroppedDatabaseIsDropped(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		id := s.MustCreate(props{"Name": "shop"})
 		s.Exec(t, "", "UPDATE pg_database SET datconnlimit = -2 WHERE datname = 'shop'")
 		s.Must(s.Delete(id, nil))
@@ -132,7 +132,7 @@ func TestAHalfDroppedDatabaseIsDropped(t *testing.T) {
 }
 
 func TestAnEarlierDatabaseIsLeftAloneAndCanBeImported(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE DATABASE shop CONNECTION LIMIT 5")
 		const id = "postgresql-database:v1:main:shop"
 		shown, err := s.Create(props{"Name": "shop", "ConnectionLimit": 9})
@@ -144,7 +144,7 @@ func TestAnEarlierDatabaseIsLeftAloneAndCanBeImported(t *testing.T) {
 }
 
 func TestAFailedCreateLeavesNoDraft(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		_, err := s.Create(props{"Name": "shop", "Owner": "absent"})
 		s.Refused(err, fault.InvalidRequest, `the role "absent" does not exist`)
 		_, err = s.Create(props{"Name": "shop", "Encoding": "LATIN1", "Locale": "C.UTF-8"})
@@ -165,7 +165,7 @@ func TestAFailedCreateLeavesNoDraft(t *testing.T) {
 }
 
 func TestDeleteClearsTheDraftOfADeadCreate(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		var broken bool
 		s.Before = func(sql string) error {
 			if broken = broken || strings.Contains(sql, "RENAME"); broken {
@@ -187,11 +187,11 @@ func TestDeleteClearsTheDraftOfADeadCreate(t *testing.T) {
 }
 
 func TestAwkwardNamesAreKeptExactly(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		r := rand.New(rand.NewPCG(5, 6))
 		for range 5 {
 			name, owner := dbstack.AwkwardText(r), dbstack.AwkwardText(r)
-			s.AsAdmin(t, "", pgtest.Role(owner))
+			s.AsAdmin(t, "", postgresqltest.Role(owner))
 			id := s.MustCreate(props{"Name": name, "Owner": owner})
 			s.Allows(t, owner, name, "CREATE TABLE t ()", "DROP TABLE t")
 			if !slices.Contains(s.List(nil), id) {
@@ -203,7 +203,7 @@ func TestAwkwardNamesAreKeptExactly(t *testing.T) {
 }
 
 func TestTheServersOwnDatabasesAreNeitherListedNorChanged(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE DATABASE rdsadmin")
 		if got := s.List(nil); len(got) > 0 {
 			t.Errorf("listed %q", got)

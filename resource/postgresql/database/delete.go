@@ -8,7 +8,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // halfDropped is the connection limit of a database whose DROP was interrupted. Its data is gone.
@@ -60,7 +60,7 @@ func (h handlers) checkEmpty(ctx context.Context, server string, live *database)
 		return fmt.Errorf("checking %q for tables: %w", live.Name, err)
 	}
 	defer inside.Close() // It would block the DROP.
-	data, err := postgres.Query[struct{ Name string }](ctx, inside, `
+	data, err := postgresql.Query[struct{ Name string }](ctx, inside, `
 		SELECT oid::regclass::text AS name FROM pg_class
 		WHERE relkind IN ('r', 'p', 'm') AND relpersistence <> 't'
 			AND relnamespace NOT IN ('pg_catalog'::regnamespace, 'information_schema'::regnamespace)
@@ -81,10 +81,10 @@ func (h handlers) checkEmpty(ctx context.Context, server string, live *database)
 }
 
 // checkUnused spares a database in use the change of owner that comes before a DROP.
-func checkUnused(ctx context.Context, conn *postgres.Conn, name string) error {
-	session, err := postgres.QueryRow[struct{ Role string }](ctx, conn, `
+func checkUnused(ctx context.Context, conn *postgresql.Conn, name string) error {
+	session, err := postgresql.QueryRow[struct{ Role string }](ctx, conn, `
 		SELECT usename AS role FROM pg_stat_activity
-		WHERE datname = $1 AND usename IS NOT NULL AND application_name <> $2 LIMIT 1`, name, postgres.ApplicationName)
+		WHERE datname = $1 AND usename IS NOT NULL AND application_name <> $2 LIMIT 1`, name, postgresql.ApplicationName)
 	if session != nil {
 		return fault.New(fault.ResourceConflict, "%q is connected to the database %q. End its sessions, or %s", session.Role, name, forceAdvice)
 	}
@@ -92,7 +92,7 @@ func checkUnused(ctx context.Context, conn *postgres.Conn, name string) error {
 }
 
 // drop takes the database over first, since DROP cannot run in the transaction that borrows its owner's rights.
-func drop(ctx context.Context, conn *postgres.Conn, live *database, force bool) error {
+func drop(ctx context.Context, conn *postgresql.Conn, live *database, force bool) error {
 	handOver := func(from, to string) error {
 		if from == to {
 			return nil
@@ -104,7 +104,7 @@ func drop(ctx context.Context, conn *postgres.Conn, live *database, force bool) 
 	if err := handOver(live.Owner, conn.Admin); err != nil {
 		return err
 	}
-	statement := "DROP DATABASE " + postgres.Ident(live.Name)
+	statement := "DROP DATABASE " + postgresql.Ident(live.Name)
 	if force {
 		statement += " WITH (FORCE)"
 	}

@@ -6,18 +6,18 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/postgres"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 func TestHarness(t *testing.T) {
-	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		s.AsAdmin(t, "", "CREATE ROLE shop_owner", "CREATE ROLE shop_heir", "CREATE ROLE intruder", `CREATE DATABASE "Shop"`)
 		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
 			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "Shop")
 			alter := func(live harness.Model, change string) {
-				s.Exec(stage, "", "ALTER DATABASE "+postgres.Ident(fmt.Sprint(live["Name"]))+" "+change)
+				s.Exec(stage, "", "ALTER DATABASE "+postgresql.Ident(fmt.Sprint(live["Name"]))+" "+change)
 			}
 			return harness.Vendor{
 				Config:    s.Config(),

@@ -3,8 +3,8 @@ package database
 import (
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // encodings are those that a database can have, spelt as the server reads them back.
@@ -13,8 +13,8 @@ const encodings = "UTF8 SQL_ASCII LATIN1 LATIN2 LATIN3 LATIN4 LATIN5 LATIN6 LATI
 	"WIN866 WIN874 WIN1250 WIN1251 WIN1252 WIN1253 WIN1254 WIN1255 WIN1256 WIN1257 WIN1258"
 
 func validate(m *Model) (problems schema.Problems) {
-	postgres.CheckName(&problems, "Name", m.Name)
-	postgres.CheckRole(&problems, "Owner", m.Owner)
+	postgresql.CheckName(&problems, "Name", m.Name)
+	postgresql.CheckRole(&problems, "Owner", m.Owner)
 	if m.Name != nil && strings.HasPrefix(*m.Name, draftMark) {
 		problems.Add("Name", "begins with %s, which marks databases that are still being made: choose another name", draftMark)
 	}

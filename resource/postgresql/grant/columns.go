@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // columnGrant is a privilege on one column. No Grant manages those, but the server revokes one along
@@ -16,12 +16,12 @@ type columnGrant struct {
 }
 
 // columnsAtRisk returns the role's column privileges, unless the goal revokes nothing from a table.
-func columnsAtRisk(ctx context.Context, conn *postgres.Conn, live *survey, want goal) ([]columnGrant, error) {
+func columnsAtRisk(ctx context.Context, conn *postgresql.Conn, live *survey, want goal) ([]columnGrant, error) {
 	loses := func(t target) bool { return slices.ContainsFunc(t.Held, want.revokes) }
 	if live.objectType != onTable || !slices.ContainsFunc(live.present, loses) {
 		return nil, nil
 	}
-	return postgres.Query[columnGrant](ctx, conn, `
+	return postgresql.Query[columnGrant](ctx, conn, `
 		SELECT attrelid::regclass::text AS table, attname AS column, privilege_type AS privilege,
 			pg_get_userbyid(grantor) AS grantor, is_grantable AS grantable
 		FROM pg_attribute, aclexplode(attacl)
@@ -37,7 +37,7 @@ func (g goal) restore(t target, columns []columnGrant, grantee string) (statemen
 		if !slices.Contains(t.Objects, c.Table) || !slices.ContainsFunc(t.Held, takes) {
 			continue
 		}
-		statement := fmt.Sprintf("GRANT %s (%s) ON TABLE %s TO %s", c.Privilege, postgres.Ident(c.Column), c.Table, grantee)
+		statement := fmt.Sprintf("GRANT %s (%s) ON TABLE %s TO %s", c.Privilege, postgresql.Ident(c.Column), c.Table, grantee)
 		if c.Grantable {
 			statement += " WITH GRANT OPTION"
 		}

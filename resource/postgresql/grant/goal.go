@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // goal is what the role is to hold on each object. The zero value is nothing.
@@ -28,18 +28,18 @@ type step struct {
 func (g goal) steps(t target) []step {
 	held, grantable := t.privileges()
 	steps := []step{
-		{"GRANT %s ON %s TO %s", dbserver.Without(g.privileges, held)},
-		{"REVOKE %s ON %s FROM %s", dbserver.Without(held, g.privileges)},
-		{"REVOKE GRANT OPTION FOR %s ON %s FROM %s", dbserver.Without(grantable, dbserver.Without(held, g.privileges))},
+		{"GRANT %s ON %s TO %s", db.Without(g.privileges, held)},
+		{"REVOKE %s ON %s FROM %s", db.Without(held, g.privileges)},
+		{"REVOKE GRANT OPTION FOR %s ON %s FROM %s", db.Without(grantable, db.Without(held, g.privileges))},
 	}
 	if g.option {
-		steps = []step{{"GRANT %s ON %s TO %s WITH GRANT OPTION", dbserver.Without(g.privileges, grantable)}, steps[1]}
+		steps = []step{{"GRANT %s ON %s TO %s WITH GRANT OPTION", db.Without(g.privileges, grantable)}, steps[1]}
 	}
 	return slices.DeleteFunc(steps, func(s step) bool { return len(s.privileges) == 0 })
 }
 
 // reach takes everything in the survey to the goal. It needs a transaction.
-func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) error {
+func reach(ctx context.Context, conn *postgresql.Conn, live *survey, want goal) error {
 	if slices.Contains(want.privileges, "MAINTAIN") && conn.Version() < 17 {
 		return fault.New(fault.InvalidRequest, "Privileges: MAINTAIN needs PostgreSQL 17, and this server runs %d", conn.Version())
 	}
@@ -51,7 +51,7 @@ func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) er
 	plan := func(t target, want goal) {
 		prefix, objects := "", live.keyword()+" "+strings.Join(t.Objects, ", ")
 		if t.Objects == nil {
-			prefix = "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgres.Ident(t.Owner) + " IN SCHEMA " + postgres.Ident(live.schema) + " "
+			prefix = "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgresql.Ident(t.Owner) + " IN SCHEMA " + postgresql.Ident(live.schema) + " "
 			objects = live.keyword() + "S"
 		}
 		actor := live.actorFor(t.Owner)
@@ -75,7 +75,7 @@ func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) er
 		if err != nil {
 			return err
 		}
-		if err := conn.ExecAs(ctx, roles, byActor[actor]...); postgres.Is(err, postgres.DependentObjects) {
+		if err := conn.ExecAs(ctx, roles, byActor[actor]...); postgresql.Is(err, postgresql.DependentObjects) {
 			return fmt.Errorf("%w. %q has passed these privileges on, and Outboard does not revoke other roles' grants: revoke those first", err, live.role)
 		} else if err != nil {
 			return err
@@ -85,11 +85,11 @@ func reach(ctx context.Context, conn *postgres.Conn, live *survey, want goal) er
 }
 
 // rolesFor adds the schema's owner to an actor that cannot use the schema.
-func rolesFor(ctx context.Context, conn *postgres.Conn, live *survey, actor string) ([]string, error) {
+func rolesFor(ctx context.Context, conn *postgresql.Conn, live *survey, actor string) ([]string, error) {
 	if !slices.ContainsFunc(live.present, func(t target) bool { return t.Owner == actor && t.ShutOut }) {
 		return []string{actor}, nil
 	}
-	schema, err := postgres.QueryRow[struct{ Owner string }](ctx, conn,
+	schema, err := postgresql.QueryRow[struct{ Owner string }](ctx, conn,
 		`SELECT pg_get_userbyid(nspowner) AS owner FROM pg_namespace WHERE nspname = $1`, live.schema)
 	if schema == nil {
 		return []string{actor}, err

@@ -5,28 +5,28 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+var Type = engine.Define(engine.Definition[db.Config, Model]{
 	Schema:   source,
 	Key:      []string{"Server", "Role", "Database", "ObjectType", "Schema", "Object", "FutureObjectsOf"},
 	Validate: validate,
-	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
-		return handlers{postgres.NewClient(env, config)}, nil
+	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
+		return handlers{postgresql.NewClient(env, config)}, nil
 	},
 })
 
-type handlers struct{ *postgres.Client }
+type handlers struct{ *postgresql.Client }
 
-func (h handlers) connect(ctx context.Context, s scope) (*postgres.Conn, error) {
+func (h handlers) connect(ctx context.Context, s scope) (*postgresql.Conn, error) {
 	if s.objectType == onDatabase {
 		return h.Connect(ctx, s.server)
 	}

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 type props = dbstack.Model
@@ -59,7 +59,7 @@ func TestBadInputNamesItsFix(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		id := s.MustCreate(on(onTable, "*", "SELECT"))
 		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 7, Callbacks: 1})
@@ -76,7 +76,7 @@ func TestCosts(t *testing.T) {
 }
 
 func TestEachGrantOpensWhatItNamesAndNoMore(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE app_t (id serial)", `CREATE TABLE "appXt" (id int)`, "CREATE PROCEDURE tidy(n int) BEGIN ATOMIC END",
 			"CREATE PROCEDURE tidy() BEGIN ATOMIC END", "REVOKE ALL ON ALL ROUTINES IN SCHEMA public FROM PUBLIC")
 		for _, test := range []struct {
@@ -105,7 +105,7 @@ func TestEachGrantOpensWhatItNamesAndNoMore(t *testing.T) {
 }
 
 func TestAllTablesCoversPresentAndFutureOnes(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server)
 		m := on(onTable, "*", "SELECT")
 		id := s.MustCreate(m)
@@ -131,7 +131,7 @@ func TestAllTablesCoversPresentAndFutureOnes(t *testing.T) {
 }
 
 func TestFutureObjectsFollowTheDatabasesOwner(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server)
 		m := on(onTable, "*", "SELECT")
 		id := s.MustCreate(m)
@@ -147,7 +147,7 @@ func TestFutureObjectsFollowTheDatabasesOwner(t *testing.T) {
 }
 
 func TestOverlappingGrantsAreRefused(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		one, every := on(onTable, "orders", "INSERT"), on(onTable, "*", "SELECT")
 		for _, pair := range [][2]props{{one, every}, {every, one}, {every, with(every, "FutureObjectsOf", "migrator")}} {
@@ -172,7 +172,7 @@ func TestOverlappingGrantsAreRefused(t *testing.T) {
 }
 
 func TestWhatCannotBeGrantedOnIsRefusedAndShowsNoId(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		for want, m := range map[string]props{
 			`the database "absent" does not exist`:  with(on(onDatabase, "", "CONNECT"), "Database", "absent"),
@@ -196,7 +196,7 @@ func TestWhatCannotBeGrantedOnIsRefusedAndShowsNoId(t *testing.T) {
 }
 
 func TestAGranteeThatBecameTheOwnerIsNotLockedOut(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		id := s.MustCreate(on(onTable, "orders", "SELECT"))
 		s.Exec(t, "shop", "ALTER TABLE orders OWNER TO reader")
@@ -206,7 +206,7 @@ func TestAGranteeThatBecameTheOwnerIsNotLockedOut(t *testing.T) {
 }
 
 func TestEarlierPrivilegesAreLeftAloneAndCanBeImported(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server)
 		// These are in no ACL yet: they are what a NULL one stands for.
 		const id = "postgresql-grant:v1:main:PUBLIC:shop:DATABASE:::"
@@ -227,7 +227,7 @@ func TestEarlierPrivilegesAreLeftAloneAndCanBeImported(t *testing.T) {
 }
 
 func TestAKeptPrivilegeIsNeverMissing(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		before := with(on(onTable, "*", "SELECT", "INSERT"), "GrantOption", true)
 		id := s.MustCreate(before)
@@ -244,7 +244,7 @@ func TestAKeptPrivilegeIsNeverMissing(t *testing.T) {
 }
 
 func TestGrantsBetweenOtherRolesAreNeverUndone(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()", "GRANT INSERT ON orders TO migrator WITH GRANT OPTION")
 		id := s.MustCreate(with(on(onTable, "orders", "SELECT"), "GrantOption", true))
 		s.Allows(t, "reader", "shop", `GRANT SELECT ON orders TO "Reader"`)
@@ -258,7 +258,7 @@ func TestGrantsBetweenOtherRolesAreNeverUndone(t *testing.T) {
 }
 
 func TestASuperusersTableNeedsTheGrantOption(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "RESET ROLE", "CREATE TABLE orders ()", "GRANT SELECT ON orders TO "+s.Admin.Name)
 		_, err := s.Create(on(onTable, "orders", "SELECT"))
 		s.Refused(err, fault.AccessDenied, "no privileges were granted", "none may be a superuser")
@@ -268,7 +268,7 @@ func TestASuperusersTableNeedsTheGrantOption(t *testing.T) {
 }
 
 func TestAllNeverGrowsToIncludeMaintain(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		all, more := on(onTable, "orders", "ALL"), on(onTable, "orders", "ALL", "MAINTAIN")
 		id := s.MustCreate(all)
@@ -283,7 +283,7 @@ func TestAllNeverGrowsToIncludeMaintain(t *testing.T) {
 }
 
 func TestFiftyGrantsAtOnce(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		// Borrowing an owner's rights makes grants take turns by itself, so only the table keeps its owner.
 		s.Exec(t, "", "ALTER DATABASE shop OWNER TO "+s.Admin.Name)
@@ -308,14 +308,14 @@ func TestFiftyGrantsAtOnce(t *testing.T) {
 }
 
 func TestAwkwardNamesAreKeptExactly(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		r := rand.New(rand.NewPCG(9, 10))
 		database := dbstack.AwkwardText(r)
-		s.AsAdmin(t, "", "CREATE DATABASE "+postgres.Ident(database))
+		s.AsAdmin(t, "", "CREATE DATABASE "+postgresql.Ident(database))
 		for range 6 {
 			role, creator, space, table := dbstack.AwkwardText(r), dbstack.AwkwardText(r), dbstack.AwkwardText(r), dbstack.AwkwardText(r)
-			quoted := postgres.Ident(space) + "." + postgres.Ident(table)
-			s.AsAdmin(t, database, pgtest.Role(role), pgtest.Role(creator), "CREATE SCHEMA "+postgres.Ident(space), "CREATE TABLE "+quoted+" ()")
+			quoted := postgresql.Ident(space) + "." + postgresql.Ident(table)
+			s.AsAdmin(t, database, postgresqltest.Role(role), postgresqltest.Role(creator), "CREATE SCHEMA "+postgresql.Ident(space), "CREATE TABLE "+quoted+" ()")
 			place := func(m props) props { return with(with(m, "Role", role), "Database", database) }
 			s.MustCreate(place(on(onDatabase, "", "CONNECT")))
 			s.MustCreate(with(place(on(onSchema, "", "USAGE")), "Schema", space))

@@ -6,20 +6,20 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 // openShop makes the database shop, whose owner and other roles the admin made but is no member of.
-func openShop(t testing.TB, s pgtest.Server, contents ...string) {
+func openShop(t testing.TB, s postgresqltest.Server, contents ...string) {
 	t.Helper()
-	s.AsAdmin(t, "", pgtest.Role("owner"), pgtest.Role("migrator"), pgtest.Role("reader"), pgtest.Role("Reader"))
+	s.AsAdmin(t, "", postgresqltest.Role("owner"), postgresqltest.Role("migrator"), postgresqltest.Role("reader"), postgresqltest.Role("Reader"))
 	s.Exec(t, "", "CREATE DATABASE shop OWNER owner")
 	s.Exec(t, "shop", slices.Concat([]string{"SET ROLE owner", "GRANT CREATE ON SCHEMA public TO migrator"}, contents)...)
 }
 
-func privilegesIn(t testing.TB, s pgtest.Server) []string {
+func privilegesIn(t testing.TB, s postgresqltest.Server) []string {
 	t.Helper()
 	return s.Query(t, "shop", `
 		SELECT name, grantee::regrole, privilege_type, is_grantable FROM (
@@ -31,7 +31,7 @@ func privilegesIn(t testing.TB, s pgtest.Server) []string {
 }
 
 func TestHarness(t *testing.T) {
-	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		openShop(t, s, "CREATE TABLE orders (id serial)", "CREATE VIEW totals AS SELECT 1", "SET ROLE migrator", "CREATE TABLE items ()",
 			`GRANT SELECT ON items TO "Reader"`, "CREATE FUNCTION add(a int, b int) RETURNS int RETURN a + b")
 		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {

@@ -5,20 +5,20 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
 	only := scopeOf(filter)
-	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
 		home, err := h.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}
 		// A database that the admin cannot enter has no grants that Read could return.
-		databases, err := postgres.Query[struct{ Name string }](ctx, home, `
+		databases, err := postgresql.Query[struct{ Name string }](ctx, home, `
 			SELECT datname AS name FROM pg_database
 			WHERE NOT datistemplate AND datallowconn AND datconnlimit NOT IN (0, -2) AND has_database_privilege(oid, 'CONNECT')
 				AND datname <> 'rdsadmin' AND $1 IN ('', datname::text)
@@ -34,7 +34,7 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 			} else if err != nil {
 				return nil, err
 			}
-			found, err := postgres.Query[listed](ctx, conn, listQuery())
+			found, err := postgresql.Query[listed](ctx, conn, listQuery())
 			conn.Close()
 			if err != nil {
 				return nil, err

@@ -5,11 +5,11 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 func TestPrivilegesOnColumnsOutliveThoseOnTheirTable(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, `CREATE TABLE orders ("Id" int, note text, card text)`,
 			`GRANT SELECT ("Id") ON orders TO reader WITH GRANT OPTION`, "GRANT SELECT (note), UPDATE (note) ON orders TO reader")
 		columns := func() []string {
@@ -31,7 +31,7 @@ func TestPrivilegesOnColumnsOutliveThoseOnTheirTable(t *testing.T) {
 }
 
 func TestAnUpdateNeverSpreadsAStrayGrantOption(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()", "CREATE TABLE cards ()")
 		for _, test := range []struct{ object, byHand, option string }{
 			{"*", "SELECT", "false"},
@@ -49,7 +49,7 @@ func TestAnUpdateNeverSpreadsAStrayGrantOption(t *testing.T) {
 }
 
 func TestEachObjectIsGrantedByItsOwnOwner(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()", "GRANT SELECT ON orders TO migrator WITH GRANT OPTION",
 			"SET ROLE migrator", "CREATE TABLE items ()", "GRANT SELECT ON items TO owner WITH GRANT OPTION")
 		s.Must(s.Delete(s.MustCreate(on(onTable, "*", "SELECT")), nil))
@@ -57,7 +57,7 @@ func TestEachObjectIsGrantedByItsOwnOwner(t *testing.T) {
 }
 
 func TestAFormerOwnersTablesCanBeGrantedOn(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()", "REVOKE ALL ON SCHEMA public FROM PUBLIC", "GRANT USAGE ON SCHEMA public TO reader")
 		s.Exec(t, "", "ALTER DATABASE shop OWNER TO migrator")
 		for _, object := range []string{"orders", "*"} {
@@ -69,7 +69,7 @@ func TestAFormerOwnersTablesCanBeGrantedOn(t *testing.T) {
 }
 
 func TestADatabasesDefaultRoleDoesNotReplaceTheAdmin(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "SET ROLE migrator", "CREATE TABLE items ()")
 		s.AsAdmin(t, "", "GRANT owner TO CURRENT_USER", "ALTER DATABASE shop SET role = owner")
 		s.Must(s.Delete(s.MustCreate(on(onTable, "items", "SELECT")), nil))
@@ -77,8 +77,8 @@ func TestADatabasesDefaultRoleDoesNotReplaceTheAdmin(t *testing.T) {
 }
 
 func TestNonASCIINamesInADatabaseThatIsNotUTF8(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		s.AsAdmin(t, "", pgtest.Role("reader"), pgtest.Role("gérant"), pgtest.Role("rené"))
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		s.AsAdmin(t, "", postgresqltest.Role("reader"), postgresqltest.Role("gérant"), postgresqltest.Role("rené"))
 		s.Exec(t, "", `CREATE DATABASE "café" OWNER "gérant" TEMPLATE template0 ENCODING LATIN1 LOCALE 'C'`)
 		s.Allows(t, "gérant", "café", "SET client_encoding = UTF8", `CREATE TABLE "thé" ()`, "SET client_encoding = LATIN1", `GRANT USAGE ON SCHEMA public TO "rené"`)
 		inCafe := func(m props) props { return with(m, "Database", "café") }

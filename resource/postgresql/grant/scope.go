@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // The values of ObjectType.
@@ -34,8 +34,8 @@ func scopeOf(m *Model) scope {
 	return scope{text(m.Server), text(m.Role), text(m.Database), text(m.ObjectType), text(m.Schema), text(m.Object), text(m.FutureObjectsOf)}
 }
 
-func (s scope) level() dbserver.Level {
-	level := dbserver.Level{Name: "a " + strings.ToLower(s.objectType)}
+func (s scope) level() db.Level {
+	level := db.Level{Name: "a " + strings.ToLower(s.objectType)}
 	switch s.objectType {
 	case onDatabase:
 		level.All = []string{"CONNECT", "CREATE", "TEMPORARY"}
@@ -61,10 +61,10 @@ func (s scope) keyword() string {
 }
 
 func (s scope) grantee() string {
-	if s.role == postgres.Public {
-		return postgres.Public
+	if s.role == postgresql.Public {
+		return postgresql.Public
 	}
-	return postgres.Ident(s.role)
+	return postgresql.Ident(s.role)
 }
 
 // String names the objects in messages.
@@ -84,18 +84,18 @@ func (s scope) String() string {
 
 func validate(m *Model) (problems schema.Problems) {
 	s := scopeOf(m)
-	if strings.EqualFold(s.role, postgres.Public) {
-		if s.role != postgres.Public {
+	if strings.EqualFold(s.role, postgresql.Public) {
+		if s.role != postgresql.Public {
 			problems.Add("Role", "%q would read back as PUBLIC: write that", s.role)
 		} else if m.GrantOption != nil && *m.GrantOption {
 			problems.Add("GrantOption", "cannot be given to PUBLIC: remove it")
 		}
 	} else {
-		postgres.CheckRole(&problems, "Role", m.Role)
+		postgresql.CheckRole(&problems, "Role", m.Role)
 	}
-	postgres.CheckName(&problems, "Database", m.Database)
-	postgres.CheckName(&problems, "Schema", m.Schema)
-	postgres.CheckRole(&problems, "FutureObjectsOf", m.FutureObjectsOf)
+	postgresql.CheckName(&problems, "Database", m.Database)
+	postgresql.CheckName(&problems, "Schema", m.Schema)
+	postgresql.CheckRole(&problems, "FutureObjectsOf", m.FutureObjectsOf)
 	if s.creator != "" && s.creator == s.role {
 		problems.Add("FutureObjectsOf", "is the Role itself, which has every privilege on what it creates: name the role that runs your migrations")
 	}
@@ -117,7 +117,7 @@ func validate(m *Model) (problems schema.Problems) {
 		problems.Add("FutureObjectsOf", "has a meaning only where Object is *: remove it")
 	}
 	if s.objectType != onFunction {
-		postgres.CheckName(&problems, "Object", m.Object)
+		postgresql.CheckName(&problems, "Object", m.Object)
 	} else if s.object != "" && s.object != everyObject && (!strings.HasSuffix(s.object, ")") || strings.ContainsRune(s.object, 0)) {
 		problems.Add("Object", "needs the function's argument types, as in add(integer, integer) or refresh()")
 	}

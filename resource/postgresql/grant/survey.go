@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 // survey is what the role holds in a scope. It counts direct grants only: has_table_privilege and
@@ -51,7 +51,7 @@ func (t target) privileges() (all, grantable []string) {
 	return all, grantable
 }
 
-func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, error) {
+func takeSurvey(ctx context.Context, conn *postgresql.Conn, s scope) (*survey, error) {
 	database := s.database
 	if s.objectType != onDatabase {
 		if err := conn.CheckVisible(s.role, s.creator); err != nil {
@@ -59,7 +59,7 @@ func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, err
 		}
 		database = "" // The session's own, whose name its encoding may read differently.
 	}
-	found, err := postgres.QueryRow[struct {
+	found, err := postgresql.QueryRow[struct {
 		DatabaseOwner                 string
 		HasRole, HasSchema, HasFuture bool
 		Present, Defaults             []target
@@ -70,7 +70,7 @@ func takeSurvey(ctx context.Context, conn *postgres.Conn, s scope) (*survey, err
 	case found == nil:
 		return nil, fault.New(fault.NotFound, "the database %q does not exist", s.database)
 	case !found.HasRole:
-		return nil, fault.New(fault.NotFound, "%w", postgres.NoRole(s.role))
+		return nil, fault.New(fault.NotFound, "%w", postgresql.NoRole(s.role))
 	case s.schema != "" && !found.HasSchema:
 		return nil, fault.New(fault.NotFound, "the database %q has no schema %q", s.database, s.schema)
 	}
@@ -137,7 +137,7 @@ func (s *survey) checkFree() error {
 	const why = "Two grants may not overlap, since deleting one would strip the other"
 	switch i := slices.IndexFunc(s.present, holdsAny); {
 	case s.object == everyObject && s.future == nil && s.creator != "":
-		return postgres.NoRole(s.creator)
+		return postgresql.NoRole(s.creator)
 	case s.object == everyObject && s.future == nil:
 		return fault.New(fault.InvalidRequest,
 			"%q owns the database, and has every privilege on what it creates: remove this grant, or set FutureObjectsOf to the role that runs your migrations", s.role)
@@ -168,7 +168,7 @@ func (s *survey) shows(want goal) bool {
 func (s *survey) hasOptionThroughout() bool {
 	return slices.ContainsFunc(s.covered(), holdsAny) && !slices.ContainsFunc(s.covered(), func(t target) bool {
 		held, grantable := t.privileges()
-		return len(dbserver.Without(held, grantable)) > 0
+		return len(db.Without(held, grantable)) > 0
 	})
 }
 
@@ -184,7 +184,7 @@ func (s *survey) summary() (privileges []string, option bool) {
 		held, _ := s.former.privileges()
 		anywhere = append(anywhere, held...)
 	}
-	for _, privilege := range dbserver.Without(anywhere, nil) {
+	for _, privilege := range db.Without(anywhere, nil) {
 		everywhere, optionEverywhere := s.former == nil, true
 		for _, t := range s.covered() {
 			held, grantable := t.privileges()

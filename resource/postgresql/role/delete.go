@@ -6,7 +6,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
@@ -24,9 +24,9 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 		if _, err := getToChange(ctx, conn, *key.Name); err != nil {
 			return err
 		}
-		return conn.Exec(ctx, "DROP ROLE "+postgres.Ident(*key.Name))
+		return conn.Exec(ctx, "DROP ROLE "+postgresql.Ident(*key.Name))
 	})
-	if postgres.Is(err, postgres.DependentObjects) && key.ReassignOwnedTo == nil {
+	if postgresql.Is(err, postgresql.DependentObjects) && key.ReassignOwnedTo == nil {
 		return fmt.Errorf("%w. Nothing was dropped. Remove these first, or set ReassignOwnedTo to the role that is to take over, deploy that, and delete again", err)
 	}
 	return err
@@ -40,12 +40,12 @@ type holding struct {
 	Owners []string
 }
 
-func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model) error {
+func (h handlers) reassign(ctx context.Context, conn *postgresql.Conn, key *Model) error {
 	if _, err := getToChange(ctx, conn, *key.Name); err != nil {
 		return err
 	}
 	// The databases themselves come first, because DROP OWNED acts on them wherever it runs.
-	holdings, err := postgres.Query[holding](ctx, conn, `
+	holdings, err := postgresql.Query[holding](ctx, conn, `
 		SELECT d.datname AS database,
 			array_remove(array_agg(DISTINCT pg_get_userbyid(owned.refobjid)) || pg_get_userbyid(d.datdba), NULL) AS owners
 		FROM pg_shdepend held
@@ -76,18 +76,18 @@ func (h handlers) reassign(ctx context.Context, conn *postgres.Conn, key *Model)
 
 // handOver needs a transaction. After REASSIGN OWNED, DROP OWNED finds only privileges to drop,
 // unless a session of the role made something in between. Then the transaction must not commit.
-func handOver(ctx context.Context, conn *postgres.Conn, name, heir string, owners []string) error {
+func handOver(ctx context.Context, conn *postgresql.Conn, name, heir string, owners []string) error {
 	if err := conn.CheckVisible(name, heir); err != nil {
 		return err
 	}
-	role := postgres.Ident(name)
-	if err := conn.ExecAs(ctx, []string{name, heir}, "REASSIGN OWNED BY "+role+" TO "+postgres.Ident(heir)); err != nil {
+	role := postgresql.Ident(name)
+	if err := conn.ExecAs(ctx, []string{name, heir}, "REASSIGN OWNED BY "+role+" TO "+postgresql.Ident(heir)); err != nil {
 		return err
 	}
 	if err := conn.ExecAs(ctx, append(owners, name, heir), "DROP OWNED BY "+role); err != nil {
 		return err
 	}
-	dropped, err := postgres.QueryRow[struct{}](ctx, conn, `
+	dropped, err := postgresql.QueryRow[struct{}](ctx, conn, `
 		SELECT FROM unnest('{pg_class, pg_largeobject_metadata, pg_namespace, pg_proc, pg_type}'::regclass[]) catalog
 		WHERE pg_stat_get_xact_tuples_deleted(catalog) > 0`)
 	if dropped != nil {

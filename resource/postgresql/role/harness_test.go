@@ -6,17 +6,17 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/postgres"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 func TestHarness(t *testing.T) {
-	pgtest.Each(t, func(t *testing.T, s pgtest.Server) {
+	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		s.OfferIAM(t)
 		fixtures := []string{"readers", "writers", "auditors", "intruders", "Shop_App"}
 		for _, name := range fixtures {
-			s.AsAdmin(t, "", "CREATE ROLE "+postgres.Ident(name))
+			s.AsAdmin(t, "", "CREATE ROLE "+postgresql.Ident(name))
 		}
 		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
 			s.Keep(stage, append(fixtures, iamRole)...)
@@ -27,7 +27,7 @@ func TestHarness(t *testing.T) {
 					if live[property] == true {
 						statement = ifTrue
 					}
-					s.AsAdmin(stage, "", fmt.Sprintf(statement, postgres.Ident(fmt.Sprint(live["Name"]))))
+					s.AsAdmin(stage, "", fmt.Sprintf(statement, postgresql.Ident(fmt.Sprint(live["Name"]))))
 				}
 			}
 			return harness.Vendor{

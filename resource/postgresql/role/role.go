@@ -7,23 +7,23 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
+var Type = engine.Define(engine.Definition[db.Config, Model]{
 	Schema:   source,
 	Key:      []string{"Server", "Name"},
 	Validate: validate,
-	Open: func(env engine.Env, config dbserver.Config) (engine.Handlers[Model], error) {
-		return handlers{postgres.NewClient(env, config)}, nil
+	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
+		return handlers{postgresql.NewClient(env, config)}, nil
 	},
 })
 
@@ -31,8 +31,8 @@ var Type = engine.Define(engine.Definition[dbserver.Config, Model]{
 const iamRole = "rds_iam"
 
 func validate(m *Model) (problems schema.Problems) {
-	postgres.CheckRole(&problems, "Name", m.Name)
-	postgres.CheckRole(&problems, "ReassignOwnedTo", m.ReassignOwnedTo)
+	postgresql.CheckRole(&problems, "Name", m.Name)
+	postgresql.CheckRole(&problems, "ReassignOwnedTo", m.ReassignOwnedTo)
 	if m.Name != nil && strings.HasPrefix(*m.Name, "pg_") {
 		problems.Add("Name", "begins with pg_, which PostgreSQL reserves: choose another name")
 	}
@@ -48,7 +48,7 @@ func validate(m *Model) (problems schema.Problems) {
 	}
 	for i, group := range m.MemberOf {
 		path := schema.Index("MemberOf", i)
-		postgres.CheckRole(&problems, path, &group)
+		postgresql.CheckRole(&problems, path, &group)
 		if group == iamRole {
 			problems.Add(path, "%s would read back as IamAuthentication: true, so write that", iamRole)
 		} else if itself(&group) {
@@ -60,7 +60,7 @@ func validate(m *Model) (problems schema.Problems) {
 
 func isSet(flag *bool) bool { return flag != nil && *flag }
 
-type handlers struct{ *postgres.Client }
+type handlers struct{ *postgresql.Client }
 
 // role is a row of pg_roles. Its password is in pg_authid, which only a superuser may read.
 type role struct {
@@ -74,8 +74,8 @@ type role struct {
 
 // find returns nil for a role that is absent. From 16 a role is made a member of each role that it
 // creates, with none of that role's rights; such rows are no drift, and are left out.
-func find(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
-	return postgres.QueryRow[role](ctx, conn, `
+func find(ctx context.Context, conn *postgresql.Conn, name string) (*role, error) {
+	return postgresql.QueryRow[role](ctx, conn, `
 		SELECT rolcanlogin AS login, rolcreatedb AS createdb, rolcreaterole AS createrole, rolconnlimit AS connectionlimit,
 			rolsuper AS super, rolinherit AS inherit,
 			(SELECT description FROM pg_shdescription WHERE objoid = r.oid AND classoid = 'pg_authid'::regclass) AS comment,
@@ -86,7 +86,7 @@ func find(ctx context.Context, conn *postgres.Conn, name string) (*role, error) 
 		FROM pg_roles r WHERE rolname = $1`, name)
 }
 
-func get(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
+func get(ctx context.Context, conn *postgresql.Conn, name string) (*role, error) {
 	live, err := find(ctx, conn, name)
 	if err == nil && live == nil {
 		return nil, fault.New(fault.NotFound, "the role %q does not exist", name)
@@ -103,7 +103,7 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	groups := dbserver.Without(live.MemberOf, []string{iamRole})
+	groups := db.Without(live.MemberOf, []string{iamRole})
 	for i, group := range groups {
 		if slices.Contains(live.Uninherited, group) {
 			groups[i] += " (not inherited)" // so that it shows as drift
@@ -118,12 +118,12 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 }
 
 func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return dbserver.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
 		conn, err := h.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}
-		keys, err := postgres.Query[*Model](ctx, conn, `
+		keys, err := postgresql.Query[*Model](ctx, conn, `
 			SELECT $1 AS server, rolname AS name FROM pg_roles
 			WHERE NOT starts_with(rolname, 'pg_') AND NOT rolsuper ORDER BY rolname`, server)
 		return slices.DeleteFunc(keys, func(key *Model) bool { return conn.ReservesRole(*key.Name) }), err

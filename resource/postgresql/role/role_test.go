@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres/pgtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 )
 
 type props = dbstack.Model
@@ -37,9 +37,9 @@ func TestBadInputNamesItsFix(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE readers")
-		m := props{"Name": "app", "Password": pgtest.Password, "MemberOf": []any{"readers"}}
+		m := props{"Name": "app", "Password": postgresqltest.Password, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(m)
 		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Reads(id, "RoleName", `"app"`)
@@ -55,7 +55,7 @@ func TestCosts(t *testing.T) {
 }
 
 func TestAwkwardNamesAndPasswordsWorkAndAreNeverShown(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		r := rand.New(rand.NewPCG(7, 8))
 		passwords := []string{"md5" + strings.Repeat("0a", 16), "SCRAM-SHA-256$4096:c2FsdA==$a2V5:a2V5", "ﬁne\u00a0cafe\u0301²", strings.Repeat("long", 256)}
 		for range 12 {
@@ -82,7 +82,7 @@ func TestAwkwardNamesAndPasswordsWorkAndAreNeverShown(t *testing.T) {
 }
 
 func TestThePasswordChangesOnlyWhenTheTemplatesDoes(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		first := props{"Name": "app", "Password": "first-password"}
 		id := s.MustCreate(first)
 		s.AsAdmin(t, "", "ALTER ROLE app PASSWORD 'rotated-password'")
@@ -98,8 +98,8 @@ func TestThePasswordChangesOnlyWhenTheTemplatesDoes(t *testing.T) {
 }
 
 func TestLoginFollowsTheCredentialUnlessDeclared(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		group, user, locked := props{"Name": "app"}, props{"Name": "app", "Password": pgtest.Password}, props{"Name": "app", "Password": pgtest.Password, "Login": false}
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		group, user, locked := props{"Name": "app"}, props{"Name": "app", "Password": postgresqltest.Password}, props{"Name": "app", "Password": postgresqltest.Password, "Login": false}
 		id := s.MustCreate(group)
 		s.Reads(id, "Login", "false")
 		s.Must(s.Update(id, group, user))
@@ -115,9 +115,9 @@ func TestLoginFollowsTheCredentialUnlessDeclared(t *testing.T) {
 }
 
 func TestMemberships(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.AsAdmin(t, "", "CREATE ROLE readers", "CREATE DATABASE shop", "REVOKE ALL ON DATABASE shop FROM PUBLIC", "GRANT CONNECT ON DATABASE shop TO readers")
-		member := props{"Name": "app", "Password": pgtest.Password, "CreateRole": true, "MemberOf": []any{"readers"}}
+		member := props{"Name": "app", "Password": postgresqltest.Password, "CreateRole": true, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(member)
 		s.Allows(t, "app", "shop", "CREATE ROLE made_by_app")
 		s.Reads(id, "MemberOf", `["readers"]`)
@@ -134,8 +134,8 @@ func TestMemberships(t *testing.T) {
 }
 
 func TestIAM(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		byToken, byPassword := props{"Name": "app", "IamAuthentication": true}, props{"Name": "app", "Password": pgtest.Password}
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		byToken, byPassword := props{"Name": "app", "IamAuthentication": true}, props{"Name": "app", "Password": postgresqltest.Password}
 		_, err := s.Create(byToken)
 		s.Refused(err, fault.InvalidRequest, "only RDS and Aurora")
 
@@ -158,7 +158,7 @@ func TestIAM(t *testing.T) {
 }
 
 func TestTheAdminDoesNotGainIAMThroughAGroup(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.OfferIAM(t)
 		s.MustCreate(props{"Name": "by_token", "IamAuthentication": true})
 		alone, member := props{"Name": "app"}, props{"Name": "app", "MemberOf": []any{"by_token"}}
@@ -171,8 +171,8 @@ func TestTheAdminDoesNotGainIAMThroughAGroup(t *testing.T) {
 }
 
 func TestAnEarlierRoleIsLeftAloneAndCanBeImported(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		s.AsAdmin(t, "", pgtest.Role("app"))
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		s.AsAdmin(t, "", postgresqltest.Role("app"))
 		const id = "postgresql-role:v1:main:app"
 		shown, err := s.Create(props{"Name": "app", "Password": "takeover-password"})
 		s.Refused(err, fault.AlreadyExists, id)
@@ -186,10 +186,10 @@ func TestAnEarlierRoleIsLeftAloneAndCanBeImported(t *testing.T) {
 }
 
 // furnish gives app a database, tables in two databases, default privileges and others' grants.
-func furnish(t *testing.T, s pgtest.Bench) (id string) {
+func furnish(t *testing.T, s postgresqltest.Bench) (id string) {
 	t.Helper()
-	id = s.MustCreate(props{"Name": "app", "Password": pgtest.Password})
-	s.AsAdmin(t, "", pgtest.Role("heir"), pgtest.Role("landlord"))
+	id = s.MustCreate(props{"Name": "app", "Password": postgresqltest.Password})
+	s.AsAdmin(t, "", postgresqltest.Role("heir"), postgresqltest.Role("landlord"))
 	s.Exec(t, "", "CREATE DATABASE own OWNER app", "CREATE DATABASE rented OWNER landlord")
 	s.Allows(t, "landlord", "rented", "GRANT CREATE ON SCHEMA public TO app", "GRANT CREATE ON DATABASE rented TO app", "CREATE TABLE rent ()", "GRANT SELECT ON rent TO app")
 	for _, database := range []string{"own", "rented"} {
@@ -199,7 +199,7 @@ func furnish(t *testing.T, s pgtest.Bench) (id string) {
 }
 
 func TestDeleteNeverDropsData(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		id := furnish(t, s)
 		before := s.Inventory(t)
 		s.Refused(s.Delete(id, nil), fault.InvalidRequest, "owner of database own", "objects in database rented", "ReassignOwnedTo")
@@ -216,9 +216,9 @@ func TestDeleteNeverDropsData(t *testing.T) {
 }
 
 func TestATableMadeDuringTheHandOverSurvives(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
-		id := s.MustCreate(props{"Name": "app", "Password": pgtest.Password})
-		s.AsAdmin(t, "", pgtest.Role("heir"), "CREATE DATABASE shop")
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		id := s.MustCreate(props{"Name": "app", "Password": postgresqltest.Password})
+		s.AsAdmin(t, "", postgresqltest.Role("heir"), "CREATE DATABASE shop")
 		s.AsAdmin(t, "shop", "GRANT CREATE ON SCHEMA public TO app")
 		s.Before = func(sql string) error {
 			if strings.Contains(sql, "DROP OWNED") {
@@ -233,12 +233,12 @@ func TestATableMadeDuringTheHandOverSurvives(t *testing.T) {
 }
 
 func TestAMembershipWithoutRightsIsGivenThem(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		if s.Major() < 16 {
 			return // Every membership has them.
 		}
 		s.AsAdmin(t, "", "CREATE ROLE readers", "CREATE DATABASE shop", "REVOKE ALL ON DATABASE shop FROM PUBLIC", "GRANT CONNECT ON DATABASE shop TO readers")
-		m := props{"Name": "app", "Password": pgtest.Password, "MemberOf": []any{"readers"}}
+		m := props{"Name": "app", "Password": postgresqltest.Password, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(m)
 		for options, reads := range map[string]string{"INHERIT FALSE, SET FALSE": `[]`, "INHERIT FALSE": `["readers (not inherited)"]`} {
 			s.AsAdmin(t, "", "GRANT readers TO app WITH "+options)
@@ -252,7 +252,7 @@ func TestAMembershipWithoutRightsIsGivenThem(t *testing.T) {
 }
 
 func TestTheServersOwnRolesAreNeitherListedNorChanged(t *testing.T) {
-	pgtest.Run(t, Type, func(t *testing.T, s pgtest.Bench) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		s.OfferIAM(t)
 		s.AsAdmin(t, "", "CREATE ROLE rds_superuser", "CREATE ROLE rds_reports")
 		if got := s.List(nil); !slices.Equal(got, []string{"postgresql-role:v1:main:rds_reports"}) {

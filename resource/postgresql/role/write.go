@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/dbserver"
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/postgres"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
 )
 
 func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
@@ -25,7 +25,7 @@ func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engin
 }
 
 // isMade reports whether an earlier try finished, and fails if the name is someone else's.
-func isMade(ctx context.Context, conn *postgres.Conn, change *engine.Change[Model]) (bool, error) {
+func isMade(ctx context.Context, conn *postgresql.Conn, change *engine.Change[Model]) (bool, error) {
 	live, err := find(ctx, conn, *change.Desired.Name)
 	if live != nil && live.Comment != change.Stamp {
 		return false, fault.New(fault.AlreadyExists, "the role %q exists already", *change.Desired.Name)
@@ -42,9 +42,9 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 		if made, err := isMade(ctx, conn, change); made || err != nil {
 			return err
 		}
-		name := postgres.Ident(*change.Desired.Name)
+		name := postgresql.Ident(*change.Desired.Name)
 		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true}, change,
-			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgres.Literal(change.Stamp))
+			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgresql.Literal(change.Stamp))
 	})
 }
 
@@ -64,7 +64,7 @@ func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) erro
 
 // getToChange is get for a role that a template may change. One that imported the admin must not
 // lock Outboard out.
-func getToChange(ctx context.Context, conn *postgres.Conn, name string) (*role, error) {
+func getToChange(ctx context.Context, conn *postgresql.Conn, name string) (*role, error) {
 	live, err := get(ctx, conn, name)
 	if err == nil && (live.Super || conn.ReservesRole(name)) {
 		return nil, fault.New(fault.InvalidRequest,
@@ -74,10 +74,10 @@ func getToChange(ctx context.Context, conn *postgres.Conn, name string) (*role, 
 }
 
 // alter runs the given statements, then those that make live match the change. It needs a transaction.
-func alter(ctx context.Context, conn *postgres.Conn, live *role, change *engine.Change[Model], statements ...string) error {
-	want, name := change.Desired, postgres.Ident(*change.Desired.Name)
+func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *engine.Change[Model], statements ...string) error {
+	want, name := change.Desired, postgresql.Ident(*change.Desired.Name)
 	groups := groupsOf(live, want)
-	join, leave := dbserver.Without(groups, live.MemberOf), dbserver.Without(live.MemberOf, groups)
+	join, leave := db.Without(groups, live.MemberOf), db.Without(live.MemberOf, groups)
 
 	// The admin is no member of a role that these statements create.
 	if isNew := len(statements) > 0; slices.Contains(join, iamRole) || len(join) > 0 && !isNew {
@@ -106,16 +106,16 @@ func alter(ctx context.Context, conn *postgres.Conn, live *role, change *engine.
 	}
 	for _, group := range groups {
 		if slices.Contains(join, group) || slices.Contains(want.MemberOf, group) && slices.Contains(live.Uninherited, group) {
-			statements = append(statements, "GRANT "+postgres.Ident(group)+" TO "+name+rights)
+			statements = append(statements, "GRANT "+postgresql.Ident(group)+" TO "+name+rights)
 		}
 	}
 	for _, group := range leave {
-		statements = append(statements, "REVOKE "+postgres.Ident(group)+" FROM "+name)
+		statements = append(statements, "REVOKE "+postgresql.Ident(group)+" FROM "+name)
 	}
 
 	err := conn.Exec(ctx, statements...)
 	switch {
-	case postgres.Is(err, postgres.UndefinedObject):
+	case postgresql.Is(err, postgresql.UndefinedObject):
 		return fmt.Errorf("MemberOf: %w. Create that role first, and name it with Fn::GetAtt RoleName", err)
 	case fault.Is(err, fault.AccessDenied):
 		return fmt.Errorf("%w. The admin needs CREATEROLE and, from PostgreSQL 16, the ADMIN option on this role and on those of MemberOf. It can end only memberships that it granted", err)
@@ -159,7 +159,7 @@ func groupsOf(live *role, want *Model) []string {
 	if groups == nil {
 		groups = live.MemberOf
 	}
-	groups = dbserver.Without(groups, []string{iamRole})
+	groups = db.Without(groups, []string{iamRole})
 	keepsIAM := want.IamAuthentication == nil && want.Password == nil && slices.Contains(live.MemberOf, iamRole)
 	if keepsIAM || isSet(want.IamAuthentication) {
 		groups = append(groups, iamRole)
@@ -168,12 +168,12 @@ func groupsOf(live *role, want *Model) []string {
 }
 
 // checkIAM refuses memberships through which the admin would come into rds_iam, however indirectly.
-func checkIAM(ctx context.Context, conn *postgres.Conn, name string, join []string) error {
+func checkIAM(ctx context.Context, conn *postgresql.Conn, name string, join []string) error {
 	groups, err := json.Marshal(join)
 	if err != nil {
 		return err
 	}
-	server, err := postgres.QueryRow[struct{ EndangersAdmin bool }](ctx, conn, `
+	server, err := postgresql.QueryRow[struct{ EndangersAdmin bool }](ctx, conn, `
 		SELECT NOT me.rolsuper AND NOT pg_has_role(iam.oid, 'USAGE')
 			AND EXISTS (SELECT FROM pg_roles WHERE rolname = $2 AND pg_has_role(oid, 'USAGE'))
 			AND EXISTS (SELECT FROM pg_roles WHERE $3::jsonb ? rolname AND pg_has_role(oid, iam.oid, 'USAGE')) AS endangersadmin
@@ -186,7 +186,7 @@ func checkIAM(ctx context.Context, conn *postgres.Conn, name string, join []stri
 	case server != nil && server.EndangersAdmin:
 		return fault.New(fault.InvalidRequest,
 			"%q would come into %s, and the admin is a member of it, so RDS would stop taking the admin's password too. First run REVOKE %s FROM %s",
-			name, iamRole, postgres.Ident(name), postgres.Ident(conn.Admin))
+			name, iamRole, postgresql.Ident(name), postgresql.Ident(conn.Admin))
 	}
 	return nil
 }

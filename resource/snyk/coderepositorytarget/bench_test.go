@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 // BenchmarkRead includes the simulator's time. Neither that nor the calls may grow with the organisation.

@@ -7,7 +7,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
 )
 
 // wish is what a Create or an Update asks of every project, in Snyk's terms.

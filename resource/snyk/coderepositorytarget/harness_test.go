@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/harness"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 func TestHarness(t *testing.T) {

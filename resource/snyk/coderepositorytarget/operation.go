@@ -2,7 +2,7 @@ package coderepositorytarget
 
 import (
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
 )
 
 // operation is one call's share of a Create or an Update. Both import the branches in the queue,

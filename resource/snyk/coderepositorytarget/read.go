@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
 )
 
 // model reports a setting only if every project has it. Any value that some project lacked might be

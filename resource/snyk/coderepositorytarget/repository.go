@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
 )
 
 // repository is what Snyk holds under one key.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 // losingFirstReplyTo lets the first request for a path take effect unheard. If a twin made it, the

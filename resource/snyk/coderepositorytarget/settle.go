@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
 )
 
 const (

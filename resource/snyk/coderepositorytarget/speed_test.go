@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 // Virtual time needs a *testing.T, so these two measures are tests. `make bench` prints their logs.

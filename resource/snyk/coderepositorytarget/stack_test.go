@@ -17,7 +17,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 type object = harness.Model

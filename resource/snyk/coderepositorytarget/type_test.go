@@ -14,8 +14,8 @@ import (
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
-	"github.com/outboard-cfn/outboard/internal/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 func TestCallsAndCallbacksDoNotRise(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/sim"
-	"github.com/outboard-cfn/outboard/internal/sim/snyksim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
+	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
 func (s *stack) lifeCycles(sets ...string) {

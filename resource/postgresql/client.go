@@ -1,0 +1,139 @@
+// Package postgresql connects the PostgreSQL types to a server as an admin who is no superuser.
+package postgresql
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/outboard-cfn/outboard/internal/db"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/fault"
+)
+
+// neutralSettings gives a value to everything that the driver would otherwise take from PG*
+// variables or from files in the home directory.
+const neutralSettings = "host=unset port=5432 user=unset password=unset connect_timeout=10 target_session_attrs=any " +
+	"sslmode=disable sslrootcert='' sslcert='' sslkey='' sslcertmode=disable sslnegotiation=postgres " +
+	"min_protocol_version=3.0 max_protocol_version=3.0 channel_binding=prefer require_auth=''"
+
+// Client holds the connections of one call, which concerns one server.
+type Client struct {
+	env    engine.Env
+	config db.Config
+	server *db.Server
+	conns  map[string]*Conn
+}
+
+// NewClient connects to nothing yet.
+func NewClient(env engine.Env, config db.Config) *Client {
+	return &Client{env: env, config: config, conns: map[string]*Conn{}}
+}
+
+// Config returns the configuration section.
+func (c *Client) Config() db.Config { return c.config }
+
+// Connect returns a connection to the admin's own database. Roles and databases belong to the whole
+// server and are changed only from there, because an advisory lock holds within one database.
+func (c *Client) Connect(ctx context.Context, server string) (*Conn, error) {
+	conn, err := c.ConnectTo(ctx, server, "")
+	if fault.Is(err, fault.NotFound) {
+		return nil, fault.New(fault.InvalidTypeConfiguration,
+			"the admin has nowhere to log in (%w): set Database for this server in the configuration", err)
+	}
+	return conn, err
+}
+
+// ConnectTo returns a connection to a database, or fails with fault.NotFound if there is no such one.
+func (c *Client) ConnectTo(ctx context.Context, server, database string) (conn *Conn, err error) {
+	if c.server == nil {
+		if c.server, err = c.config.Resolve(ctx, c.env, db.PostgreSQL, server); err != nil {
+			return nil, err
+		}
+	}
+	database = cmp.Or(database, c.server.Database, "postgres")
+	if conn := c.conns[database]; conn != nil && !conn.pg.IsClosed() {
+		return conn, nil
+	}
+	if conn, err = c.open(ctx, database); err == nil {
+		c.conns[database] = conn
+	}
+	return conn, err
+}
+
+func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
+	config, err := pgconn.ParseConfig(neutralSettings)
+	if err != nil {
+		return nil, fault.New(fault.InvalidTypeConfiguration, "the PostgreSQL driver cannot read its environment; unset PGSERVICE: %w", err)
+	}
+	conn := &Conn{Admin: c.server.Username, Database: database, server: c.server, secrets: c.env.Secrets}
+	config.Host, config.Database, config.TLSConfig = c.server.Host, database, c.server.TLS
+	config.User, config.Password = c.server.Username, c.server.Password
+	config.MaxProtocolMessageBodyLen = 16 << 20
+	config.OnNotice = conn.noteIgnored
+	// These outrank what a database's owner may have set, and pg_catalog alone keeps the owner's
+	// functions out of the admin's queries.
+	config.RuntimeParams = map[string]string{
+		"application_name":                    ApplicationName,
+		"role":                                "none",
+		"client_encoding":                     "UTF8",
+		"search_path":                         "pg_catalog,pg_temp",
+		"default_transaction_isolation":       "read committed",
+		"default_transaction_read_only":       "off",
+		"statement_timeout":                   "0",
+		"lock_timeout":                        "5s",
+		"idle_in_transaction_session_timeout": "30s",
+	}
+	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
+	config.AfterNetConnect = handshake
+	// After a fault the driver would dial again to cancel the query, on a connection that outlives the call.
+	var dialled atomic.Bool
+	config.DialFunc = func(ctx context.Context, _, _ string) (net.Conn, error) {
+		if dialled.Swap(true) {
+			return nil, net.ErrClosed
+		}
+		socket, err := c.env.Dial(ctx, "tcp", c.server.Address())
+		conn.socket = socket
+		return socket, err
+	}
+
+	if conn.pg, err = pgconn.ConnectConfig(ctx, config); err != nil {
+		if failed, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+			err = failed.Unwrap()
+		}
+		return nil, conn.explainLogin(err)
+	}
+	return conn, nil
+}
+
+// handshake is left by the driver to its first write, whose background reader then waits on a mutex
+// for as long as the server is silent. That stops the virtual clock of the fault tests.
+func handshake(ctx context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+	if secure, ok := conn.(*tls.Conn); ok {
+		return conn, secure.HandshakeContext(ctx)
+	}
+	return conn, nil
+}
+
+// Close ends every connection.
+func (c *Client) Close() error {
+	for _, conn := range c.conns {
+		conn.Close()
+	}
+	return nil
+}
+
+// Close ends the connection, and with it any lock or open transaction.
+func (c *Conn) Close() {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	_ = c.pg.Close(ctx)
+	_ = c.socket.Close() // The driver drains a broken connection for 15 s first.
+	<-c.pg.CleanupDone()
+}
