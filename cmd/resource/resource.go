@@ -14,10 +14,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	target "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // The handlers that cmd/main.go calls.

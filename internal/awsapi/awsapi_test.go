@@ -13,7 +13,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type fakeAWS func(*http.Request) (*http.Response, error)

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Error is a service's refusal. It comes inside a fault.Error whose code is never NotFound: a

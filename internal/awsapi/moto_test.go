@@ -8,8 +8,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // checkingSignatures gives moto a user, has it verify every later call, and returns the user's keys.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // checkSections returns a configuration's sections with the schemas' types, or all that is wrong with it.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 const (
@@ -43,7 +43,7 @@ type desk struct {
 func atDesk(t *testing.T, simulator http.Handler, config func(url string) map[string]any, scenario func(desk)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		network := new(harness.Network)
+		network := new(typetest.Network)
 		environment := map[string]string{"OUTBOARD_CONFIG": schema.Text(config(network.Serve(simulator)))}
 		scenario(desk{t, t.TempDir(), System{Env: engine.Env{Transport: network}, Getenv: func(name string) string { return environment[name] }}})
 	})

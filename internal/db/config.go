@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Config is the MySQL or the PostgreSQL section of the configuration.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // secret is a Secrets Manager secret in the shape that RDS and its rotation functions use.

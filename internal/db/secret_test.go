@@ -8,8 +8,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestServersNamedBySecret(t *testing.T) {

@@ -20,8 +20,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func envWith(config aws.Config) engine.Env {

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const secretARN = "arn:aws-cn:secretsmanager:cn-north-1:123456789012:secret:db-AbCdEf"

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const (

@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Resolver replaces references with their values. It fetches each secret once, so a user name and

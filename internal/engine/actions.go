@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Vendors' reads can lag behind their writes, so a result that does not show is tried for again:

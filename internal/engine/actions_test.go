@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestUpdateResetsWhatWasRemovedAndLeavesTheRest(t *testing.T) {

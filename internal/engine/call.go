@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestPassingFaultsAreWaitedOutWithinABudget(t *testing.T) {

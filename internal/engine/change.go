@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Change is one call's view of a Create, Update or Delete.

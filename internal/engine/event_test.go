@@ -8,8 +8,8 @@ import (
 	"github.com/aws/aws-sdk-go/service/cloudformation"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestEventIsThePluginsProgressEvent(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // IDProperty is every type's primary identifier.

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // work is the part of a call that needs the vendor.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Type is a resource type, ready to run.

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const widgetSchema = `{

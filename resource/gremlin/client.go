@@ -10,9 +10,9 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // Config is the Gremlin section of the configuration.
@@ -24,7 +24,7 @@ type Config struct {
 
 // Client acts for one team.
 type Client struct {
-	api     *httpapi.Client
+	api     *rest.Client
 	team    string
 	secrets *redact.Secrets
 }
@@ -34,12 +34,12 @@ func New(env engine.Env, config Config) (*Client, error) {
 	if config.APIKey == "" || config.TeamID == "" {
 		return nil, fault.New(fault.InvalidTypeConfiguration, "the configuration needs both Gremlin.ApiKey and Gremlin.TeamId")
 	}
-	api, err := httpapi.New(env, httpapi.API{
+	api, err := rest.New(env, rest.API{
 		Name:    "Gremlin",
 		BaseURL: cmp.Or(config.BaseURL, "https://api.gremlin.com"),
 		// A new scenario's id comes as plain text, which a server may refuse to a client that takes only JSON.
 		Header: http.Header{"Authorization": {"Key " + config.APIKey}, "Accept": {"application/json, text/plain"}},
-		Statuses: map[int]httpapi.Meaning{
+		Statuses: map[int]rest.Meaning{
 			http.StatusPaymentRequired: {Code: fault.ServiceLimitExceeded, Advice: "The team's Gremlin plan does not cover this scenario"},
 			http.StatusForbidden:       {Code: fault.AccessDenied, Advice: "The key's user needs SCENARIOS_READ and SCENARIOS_WRITE in the scenario's team"},
 		},
@@ -54,7 +54,7 @@ func New(env engine.Env, config Config) (*Client, error) {
 func (c *Client) Team(id string) *Client { return &Client{api: c.api, team: id, secrets: c.secrets} }
 
 func (c *Client) do(ctx context.Context, method string, body, reply any, path ...string) error {
-	_, err := c.api.Do(ctx, httpapi.Request{
+	_, err := c.api.Do(ctx, rest.Request{
 		Method: method, Path: append([]string{"v1", "scenarios"}, path...), Query: url.Values{"teamId": {c.team}}, Body: body,
 	}, reply)
 	return err
@@ -64,7 +64,7 @@ func (c *Client) do(ctx context.Context, method string, body, reply any, path ..
 func (c *Client) Get(ctx context.Context, id string) (*Scenario, error) {
 	var document object
 	err := c.do(ctx, http.MethodGet, nil, &document, id)
-	absent := httpapi.Status(err) == http.StatusNotFound
+	absent := rest.Status(err) == http.StatusNotFound
 	if err != nil && !absent {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func (c *Client) Update(ctx context.Context, id string, edit func(*Scenario)) er
 	if after := s.encode(); !after.equal(before) {
 		err = c.do(ctx, http.MethodPut, after, nil, id)
 	}
-	if httpapi.Status(err) == http.StatusNotFound {
+	if rest.Status(err) == http.StatusNotFound {
 		return c.notFound(id)
 	}
 	return err
@@ -160,7 +160,7 @@ func (c *Client) Delete(ctx context.Context, id string) error {
 
 // remove takes a 404 for success: the scenario was there a moment ago, so a twin has deleted it.
 func (c *Client) remove(ctx context.Context, id string) error {
-	switch err := c.do(ctx, http.MethodDelete, nil, nil, id); httpapi.Status(err) {
+	switch err := c.do(ctx, http.MethodDelete, nil, nil, id); rest.Status(err) {
 	case http.StatusNotFound:
 		return nil
 	case http.StatusBadRequest:

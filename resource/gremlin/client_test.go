@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // replies answers by method and path, and with an empty list otherwise. These tests need replies

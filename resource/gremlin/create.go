@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
@@ -50,7 +50,7 @@ func (c *Client) create(ctx context.Context, s *Scenario) error {
 		}
 	}
 	// Where names must be unique, it may be a twin's scenario that has taken this one.
-	if status := httpapi.Status(refusal); refusal != nil && status != http.StatusBadRequest && status != http.StatusConflict {
+	if status := rest.Status(refusal); refusal != nil && status != http.StatusBadRequest && status != http.StatusConflict {
 		return refusal
 	}
 
@@ -61,7 +61,7 @@ func (c *Client) create(ctx context.Context, s *Scenario) error {
 	switch {
 	case err != nil:
 		return err
-	case len(stamped) == 0 && httpapi.Status(refusal) == http.StatusConflict:
+	case len(stamped) == 0 && rest.Status(refusal) == http.StatusConflict:
 		return fault.New(fault.AlreadyExists, "%w. Choose another Name", refusal)
 	case len(stamped) == 0 && refusal != nil:
 		return refusal

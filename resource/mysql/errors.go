@@ -10,7 +10,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // The server's error numbers that the code acts on.

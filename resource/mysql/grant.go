@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Every stands for all databases, or for all tables of one.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // identifier quotes a name, also that of a user or host.

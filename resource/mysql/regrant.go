@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // ClaimGrant is the first look of a Create. No server has a place for a grant's stamp.

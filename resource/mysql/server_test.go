@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
@@ -14,6 +13,7 @@ import (
 	"github.com/outboard-cfn/outboard/resource/mysql/grant"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 	"github.com/outboard-cfn/outboard/resource/mysql/user"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type model = dbstack.Model

@@ -17,9 +17,9 @@ import (
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func entryOf(s mysqltest.Server) db.Entry {

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Account names a user and the hosts that it may come from.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // standing is how the admin stands to a role.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // neutralSettings gives a value to everything that the driver would otherwise take from PG*

@@ -18,11 +18,11 @@ import (
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func entryOf(s postgresqltest.Server) db.Entry {

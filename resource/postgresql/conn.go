@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // ApplicationName marks our sessions in pg_stat_activity.

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Public is the keyword for every role.

@@ -10,12 +10,12 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 	"github.com/outboard-cfn/outboard/resource/postgresql/role"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {

@@ -15,9 +15,9 @@ import (
 	"golang.org/x/oauth2/clientcredentials"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 
 // Client lasts for one handler's call, far less than an OAuth token. It is safe for concurrent use.
 type Client struct {
-	http    *httpapi.Client
+	http    *rest.Client
 	config  Config
 	secrets *redact.Secrets
 
@@ -44,9 +44,9 @@ func Open(env engine.Env, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := httpapi.New(env, httpapi.API{
+	client, err := rest.New(env, rest.API{
 		Name: "Snyk", BaseURL: base, Explain: explain,
-		Statuses: map[int]httpapi.Meaning{
+		Statuses: map[int]rest.Meaning{
 			http.StatusUnauthorized: {Code: fault.InvalidCredentials, Advice: "Check that the configured credentials are current, and belong to the configured Region"},
 			// Snyk answers alike for what is absent, what is forbidden and an API version that it lacks.
 			http.StatusNotFound: {Code: fault.AccessDenied, Advice: "Check OrgId, and that the configured credentials may see that organisation"},
@@ -70,7 +70,7 @@ func (c *Client) Org(id string) Org { return Org{c, id} }
 // Quote makes text that came from Snyk fit for a message.
 func (o Org) Quote(text string) string { return o.client.http.Quote(text) }
 
-func (o Org) rest(ctx context.Context, r httpapi.Request, reply any) error {
+func (o Org) rest(ctx context.Context, r rest.Request, reply any) error {
 	r.Path = append([]string{"rest", "orgs", o.id}, r.Path...)
 	if r.Query == nil {
 		r.Query = url.Values{}
@@ -81,17 +81,17 @@ func (o Org) rest(ctx context.Context, r httpapi.Request, reply any) error {
 	return err
 }
 
-func (o Org) v1(ctx context.Context, r httpapi.Request, reply any) (http.Header, error) {
+func (o Org) v1(ctx context.Context, r rest.Request, reply any) (http.Header, error) {
 	r.Path = append([]string{"v1", "org", o.id}, r.Path...)
 	r.Header = http.Header{}
 	return o.client.do(ctx, r, reply)
 }
 
-func request(method string, body any, path ...string) httpapi.Request {
-	return httpapi.Request{Method: method, Path: path, Body: body}
+func request(method string, body any, path ...string) rest.Request {
+	return rest.Request{Method: method, Path: path, Body: body}
 }
 
-func (c *Client) do(ctx context.Context, r httpapi.Request, reply any) (http.Header, error) {
+func (c *Client) do(ctx context.Context, r rest.Request, reply any) (http.Header, error) {
 	authorization, err := c.authorization(ctx)
 	if err != nil {
 		return nil, err
@@ -132,7 +132,7 @@ func tokenFault(err error) error {
 		return fault.New(fault.ServiceInternalError, "Snyk's reply to the OAuth client holds no access token")
 	}
 	code := cause.Code
-	if httpapi.Status(err)/100 == 4 && !code.Passing() {
+	if rest.Status(err)/100 == 4 && !code.Passing() {
 		code = fault.InvalidCredentials
 	}
 	failure := fault.New(code, "signing in with Snyk.OAuthClientId: %s", cause.Error())
@@ -162,7 +162,7 @@ func explain(header http.Header, body []byte) string {
 // unlessGone takes 404 as done, for a write to something that a listing has just shown. Should it
 // mean lost access instead, the read that follows every change says so.
 func unlessGone(err error) error {
-	if httpapi.Status(err) == http.StatusNotFound {
+	if rest.Status(err) == http.StatusNotFound {
 		return nil
 	}
 	return err

@@ -6,7 +6,7 @@ package snyk
 import (
 	"cmp"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Config is the Snyk section of the configuration.

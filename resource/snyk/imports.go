@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // Integration returns the id of the organisation's integration of a type. It reads the whole map,
@@ -124,7 +124,7 @@ func (m Manifest) Project() string { return cmp.Or(m.ProjectID, lastSegment(m.Pr
 func (o Org) Job(ctx context.Context, integration, id string) (*Job, error) {
 	var job Job
 	_, err := o.v1(ctx, request(http.MethodGet, nil, "integrations", integration, "import", id), &job)
-	if status := httpapi.Status(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
+	if status := rest.Status(err); status == http.StatusNotFound || status == http.StatusUnprocessableEntity {
 		return nil, nil
 	} else if err != nil {
 		return nil, err

@@ -7,8 +7,8 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // link is a URL, given as a string or as {"href": ...}.
@@ -34,7 +34,7 @@ func page[T any](ctx context.Context, o Org, collection string, filter url.Value
 		Data  []T
 		Links *struct{ Next link }
 	}
-	if err := o.rest(ctx, httpapi.Request{Method: http.MethodGet, Path: []string{collection}, Query: query}, &reply); err != nil {
+	if err := o.rest(ctx, rest.Request{Method: http.MethodGet, Path: []string{collection}, Query: query}, &reply); err != nil {
 		return nil, "", err
 	}
 	switch {

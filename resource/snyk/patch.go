@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // Patch is a change to a project. Whatever is nil or empty in it is left alone, but for an empty
@@ -55,7 +55,7 @@ func (o Org) removeSurvivors(ctx context.Context, id string, want, got Attribute
 		}
 		// 422 says that the tag has gone already.
 		_, err := o.v1(ctx, request(http.MethodPost, tag, "project", id, "tags", "remove"), nil)
-		if err != nil && httpapi.Status(err) != http.StatusUnprocessableEntity {
+		if err != nil && rest.Status(err) != http.StatusUnprocessableEntity {
 			return err
 		}
 	}

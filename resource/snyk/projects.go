@@ -6,8 +6,8 @@ import (
 	"net/url"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // Project is one manifest on one branch, or the branch's source code.
@@ -88,7 +88,7 @@ func (o Org) ProjectsNamed(ctx context.Context, integration string, prefixes ...
 // Project returns a project with its whole Target, or nil if Snyk does not show it.
 func (o Org) Project(ctx context.Context, id string) (*Project, error) {
 	var reply struct{ Data wireProject }
-	r := httpapi.Request{Method: http.MethodGet, Path: []string{"projects", id}, Query: url.Values{"expand": {"target"}}}
+	r := rest.Request{Method: http.MethodGet, Path: []string{"projects", id}, Query: url.Values{"expand": {"target"}}}
 	if err := o.rest(ctx, r, &reply); err != nil {
 		return nil, unlessGone(err)
 	}

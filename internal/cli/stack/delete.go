@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Delete removes all that the state file at path holds, or fails with ErrNotDeployed.

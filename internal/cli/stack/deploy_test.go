@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestOrderHoldsThroughSkippedResources(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func begin(action engine.Action) *operation { return &operation{Action: action, Token: rand.Text()} }

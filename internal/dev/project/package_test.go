@@ -14,10 +14,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // The subtests share a copy of the checkout, and so one build of bin/bootstrap.

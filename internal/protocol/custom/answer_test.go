@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type transport func(*http.Request) (*http.Response, error)

@@ -9,8 +9,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // call gathers what the type needs for the operation's next step. Secrets are fetched for each

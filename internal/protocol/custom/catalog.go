@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // typeProperty names the type where the resource's own type name does not.

@@ -14,7 +14,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
@@ -33,7 +33,7 @@ func CheckURL(responseURL, region string, extraHosts []string) error {
 		return errors.New("the ResponseURL is not a URL")
 	}
 	host := strings.ToLower(target.Hostname())
-	if httpapi.IsLoopback(host) {
+	if rest.IsLoopback(host) {
 		return nil
 	}
 	if target.Scheme != "https" {

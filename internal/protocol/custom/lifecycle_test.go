@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestCreateUpdateDelete(t *testing.T) {

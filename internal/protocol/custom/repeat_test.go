@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // The stack fails the test wherever one request gets two different answers.

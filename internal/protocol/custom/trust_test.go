@@ -13,10 +13,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // vault gives the function a Secrets Manager in memory, and lets templates use the secrets under "app/".

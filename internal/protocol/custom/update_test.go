@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestAFailedUpdateAndItsSwappedRollback(t *testing.T) {

@@ -11,10 +11,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Function is a lambda.Handler.

@@ -13,9 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func settingsOf(variables ...string) Settings {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const (

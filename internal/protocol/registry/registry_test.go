@@ -16,8 +16,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func event(keyID string) []byte {

@@ -10,9 +10,9 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Server answers CloudFormation's events.

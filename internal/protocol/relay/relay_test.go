@@ -15,8 +15,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const relayed = `{"Db": {"RelayFunctionArn": "arn:aws:lambda:us-east-1:123456789012:function:relay", "Password": "stays-here"}}`

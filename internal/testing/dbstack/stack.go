@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Model is a resource's properties. A Stack fills in Server.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // Add stores a scenario in the first team, as a person in Gremlin's console would, and returns its id.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // spelt returns an object with its own keys in this Gremlin's spelling.

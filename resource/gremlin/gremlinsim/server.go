@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // What every new simulator knows.

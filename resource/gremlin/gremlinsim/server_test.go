@@ -9,8 +9,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 const (

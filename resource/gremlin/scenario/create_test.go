@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 // racy are the Gremlins that differ in what overlapping Creates can see.
@@ -175,7 +175,7 @@ func TestAnOutageShowsAnIdOnlyOnceSomethingIsMade(t *testing.T) {
 		s.expectOnly(after.ID)
 
 		s.gremlin.Fail(nil)
-		s.must(remove(harness.Model{"Id": after.ID}))
+		s.must(remove(typetest.Model{"Id": after.ID}))
 		s.expectOnly()
 	})
 }

@@ -5,20 +5,20 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
-	harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+	typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 		gremlin := newGremlin(gremlinsim.Options{})
-		byHand := func(edit func(*gremlinsim.Scenario)) func(harness.Model) {
-			return func(live harness.Model) { gremlin.Edit(live["ScenarioId"].(string), edit) }
+		byHand := func(edit func(*gremlinsim.Scenario)) func(typetest.Model) {
+			return func(live typetest.Model) { gremlin.Edit(live["ScenarioId"].(string), edit) }
 		}
-		return harness.Vendor{
+		return typetest.Vendor{
 			Config:    gremlin.Config(stage.Serve(gremlin)),
 			Inventory: gremlin.Inventory,
-			Drift: map[string]func(harness.Model){
+			Drift: map[string]func(typetest.Model){
 				"Name":        byHand(func(s *gremlinsim.Scenario) { s.Name += " (old)" }),
 				"Description": byHand(func(s *gremlinsim.Scenario) { s.Description += "\nTyped below the stamp." }),
 				"Hypothesis":  byHand(func(s *gremlinsim.Scenario) { s.Hypothesis += " Or not." }),
@@ -49,8 +49,8 @@ func some(r *rand.Rand, least int, choices ...any) []any {
 	return choices[:least+r.IntN(len(choices)-least+1)]
 }
 
-func randomModel(r *rand.Rand, _ harness.Model) harness.Model {
-	model := harness.Model{"Name": pick(r, "Zone loss", "1.10", "true", " a/b?c=d&e ", "Überlast ✓")}
+func randomModel(r *rand.Rand, _ typetest.Model) typetest.Model {
+	model := typetest.Model{"Name": pick(r, "Zone loss", "1.10", "true", " a/b?c=d&e ", "Überlast ✓")}
 	for _, name := range some(r, 0, "Description", "Hypothesis") {
 		model[name.(string)] = pick(r, "", "Plain.", "Two\n\nparagraphs\n\n", "[outboard_v1_] <b>&\"", " ")
 	}
@@ -58,19 +58,19 @@ func randomModel(r *rand.Rand, _ harness.Model) harness.Model {
 	for i := range 1 + r.IntN(12) {
 		switch r.IntN(3) {
 		case 0:
-			steps = append(steps, harness.Model{"DelaySeconds": 1 + r.IntN(600)})
+			steps = append(steps, typetest.Model{"DelaySeconds": 1 + r.IntN(600)})
 		case 1:
-			steps = append(steps, harness.Model{"Attack": randomAttack(r)})
+			steps = append(steps, typetest.Model{"Attack": randomAttack(r)})
 		default:
-			check := harness.Model{
+			check := typetest.Model{
 				"Url": fmt.Sprintf("https://example.com/%d?a=b&c", i), "Method": pick(r, "GET", "POST", "PUT", "PATCH"),
 				"OkStatusCodes": some(r, 1, "200", "300-399", "404"), "MaxLatencyMilliseconds": 1 + r.IntN(5000),
 			}
 			if r.IntN(2) == 0 {
 				check["Body"] = `{"camelKey": 1}`
 			}
-			steps = append(steps, harness.Model{"StatusCheck": check})
-			headers = append(headers, harness.Model{"Url": check["Url"], "Name": "X-Api-Key", "Value": fmt.Sprint("secret-", r.Uint64())})
+			steps = append(steps, typetest.Model{"StatusCheck": check})
+			headers = append(headers, typetest.Model{"Url": check["Url"], "Name": "X-Api-Key", "Value": fmt.Sprint("secret-", r.Uint64())})
 		}
 	}
 	// Always declared: headers that are left out stay, and so would depend on the history.
@@ -78,12 +78,12 @@ func randomModel(r *rand.Rand, _ harness.Model) harness.Model {
 	return model
 }
 
-func randomAttack(r *rand.Rand) harness.Model {
-	tag := func(key, value string) any { return harness.Model{"Key": key, "Value": value} }
-	argument := func(flag, value string) any { return harness.Model{"Flag": flag, "Value": value} }
-	attack := harness.Model{
+func randomAttack(r *rand.Rand) typetest.Model {
+	tag := func(key, value string) any { return typetest.Model{"Key": key, "Value": value} }
+	argument := func(flag, value string) any { return typetest.Model{"Flag": flag, "Value": value} }
+	attack := typetest.Model{
 		"Type": pick(r, "cpu", "time_travel", "packet_loss", "shutdown"),
-		"Target": harness.Model{
+		"Target": typetest.Model{
 			"Type":                      pick(r, "Host", "Container"),
 			"Tags":                      some(r, 0, tag("zone", "a"), tag("zone", "b"), tag("costCenter", "007"), tag("cost_center", "x y")),
 			pick(r, "Percent", "Count"): 1 + r.IntN(100),
@@ -92,7 +92,7 @@ func randomAttack(r *rand.Rand) harness.Model {
 	if r.IntN(4) > 0 {
 		attack["LengthSeconds"] = 1 + r.IntN(600)
 	}
-	arguments := some(r, 0, argument("-o", "-3600"), argument("-h", "a b"), argument("-h", "^c"), argument("--percent", "-"), harness.Model{"Flag": "--all_cores"})
+	arguments := some(r, 0, argument("-o", "-3600"), argument("-h", "a b"), argument("-h", "^c"), argument("--percent", "-"), typetest.Model{"Flag": "--all_cores"})
 	if len(arguments) > 0 {
 		attack["Arguments"] = arguments
 	}

@@ -10,13 +10,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 // wholeLife takes the first inputs from Create to Delete. Each success includes the engine's read-back.
@@ -121,7 +121,7 @@ func TestCallCounts(t *testing.T) {
 			lists = "GET /drafts, GET , "
 			get   = "GET /{guid}, GET /archived, "
 		)
-		expect := func(op *registry.Operation, want string) harness.Model {
+		expect := func(op *registry.Operation, want string) typetest.Model {
 			t.Helper()
 			event, callbacks := s.run(op)
 			got := ""
@@ -131,7 +131,7 @@ func TestCallCounts(t *testing.T) {
 			if got != want || callbacks != 0 || event.HandlerErrorCode != "" {
 				t.Errorf("%s: %q and %d callbacks, want %q and none. %s", op.Action, got, callbacks, want, event.Message)
 			}
-			return harness.Model{"Id": op.ID}
+			return typetest.Model{"Id": op.ID}
 		}
 		first, second := s.input("1_create"), s.input("1_update")
 		live := expect(create(first), lists+"POST , "+lists+get)
@@ -230,7 +230,7 @@ func TestAnArgumentThatGremlinAddsFailsByName(t *testing.T) {
 	withStack(t, gremlinsim.Options{DefaultArguments: true}, func(s *stack) {
 		op := create(s.parse(`{"Name": "n", "Steps": [{"Attack": {"Type": "cpu", "Target": {"Type": "Host", "Tags": [], "Count": 1}}}]}`))
 		s.refused(op, fault.NotStabilized, `Steps[0].Attack.Arguments`)
-		s.must(remove(harness.Model{"Id": op.ID}))
+		s.must(remove(typetest.Model{"Id": op.ID}))
 	})
 }
 

@@ -8,11 +8,11 @@ import (
 	"testing/synctest"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 // stack plays CloudFormation against a simulator, in virtual time.
@@ -21,26 +21,26 @@ type stack struct {
 	gremlin *gremlinsim.Server
 	// front is what requests reach. A test may put its own before the simulator.
 	front  http.Handler
-	config harness.Model
+	config typetest.Model
 }
 
 func withStack(t *testing.T, options gremlinsim.Options, test func(*stack)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		gremlin := newGremlin(options)
-		test(&stack{T: t, gremlin: gremlin, front: gremlin, config: harness.Model{"ApiKey": gremlinsim.APIKey, "TeamId": gremlinsim.TeamID}})
+		test(&stack{T: t, gremlin: gremlin, front: gremlin, config: typetest.Model{"ApiKey": gremlinsim.APIKey, "TeamId": gremlinsim.TeamID}})
 	})
 }
 
 // run returns the operation's last event, and how many callbacks led to it.
 func (s *stack) run(op *registry.Operation) (last engine.Event, callbacks int) {
 	s.Helper()
-	network := new(harness.Network)
+	network := new(typetest.Network)
 	config := schema.Without(s.config)
 	config["BaseUrl"] = network.Serve(s.front)
 	client := registry.Client{
 		Invoke: registry.Server{Handler: Type.Handle, Env: engine.Env{Transport: network}}.Invoke,
-		Config: schema.JSON(harness.Model{"Gremlin": config}),
+		Config: schema.JSON(typetest.Model{"Gremlin": config}),
 	}
 	op.TypeName = Type.Name()
 	last, err := client.Run(s.Context(), op, func(event engine.Event) error {
@@ -56,7 +56,7 @@ func (s *stack) run(op *registry.Operation) (last engine.Event, callbacks int) {
 }
 
 // must returns the model of an operation that has to succeed.
-func (s *stack) must(op *registry.Operation) harness.Model {
+func (s *stack) must(op *registry.Operation) typetest.Model {
 	s.Helper()
 	event, _ := s.run(op)
 	if err := engine.ErrorOf(event); err != nil {
@@ -74,7 +74,7 @@ func (s *stack) refused(op *registry.Operation, code fault.Code, words string) e
 	return event
 }
 
-func (s *stack) input(name string) harness.Model {
+func (s *stack) input(name string) typetest.Model {
 	s.Helper()
 	text, err := os.ReadFile("inputs/inputs_" + name + ".json")
 	if err != nil {
@@ -83,7 +83,7 @@ func (s *stack) input(name string) harness.Model {
 	return s.parse(string(text))
 }
 
-func (s *stack) parse(text string) harness.Model {
+func (s *stack) parse(text string) typetest.Model {
 	s.Helper()
 	model, err := schema.Object([]byte(text))
 	if err != nil {
@@ -93,17 +93,17 @@ func (s *stack) parse(text string) harness.Model {
 }
 
 // stored returns Gremlin's side of a live model.
-func (s *stack) stored(live harness.Model) (scenario gremlinsim.Scenario) {
+func (s *stack) stored(live typetest.Model) (scenario gremlinsim.Scenario) {
 	s.edit(live, func(stored *gremlinsim.Scenario) { scenario = *stored })
 	return scenario
 }
 
-func (s *stack) edit(live harness.Model, edit func(*gremlinsim.Scenario)) {
+func (s *stack) edit(live typetest.Model, edit func(*gremlinsim.Scenario)) {
 	s.gremlin.Edit(live["ScenarioId"].(string), edit)
 }
 
 // drift returns the paths at which a live model is not as declared.
-func (s *stack) drift(live, declared harness.Model) (paths []string) {
+func (s *stack) drift(live, declared typetest.Model) (paths []string) {
 	s.Helper()
 	decoded, _ := Type.Schema().Root.Decode(declared)
 	for _, d := range Type.Schema().Diff(decoded, s.must(read(live))) {
@@ -112,22 +112,22 @@ func (s *stack) drift(live, declared harness.Model) (paths []string) {
 	return paths
 }
 
-func create(model harness.Model) *registry.Operation {
+func create(model typetest.Model) *registry.Operation {
 	return &registry.Operation{Action: engine.Create, Properties: model}
 }
 
-func read(live harness.Model) *registry.Operation {
-	return &registry.Operation{Action: engine.Read, Properties: harness.Model{"Id": live["Id"]}}
+func read(live typetest.Model) *registry.Operation {
+	return &registry.Operation{Action: engine.Read, Properties: typetest.Model{"Id": live["Id"]}}
 }
 
-func update(live, previous, desired harness.Model) *registry.Operation {
+func update(live, previous, desired typetest.Model) *registry.Operation {
 	desired = schema.Without(desired)
 	desired["Id"] = live["Id"]
 	return &registry.Operation{Action: engine.Update, Previous: previous, Properties: desired}
 }
 
-func remove(live harness.Model) *registry.Operation {
-	return &registry.Operation{Action: engine.Delete, Properties: harness.Model{"Id": live["Id"]}}
+func remove(live typetest.Model) *registry.Operation {
+	return &registry.Operation{Action: engine.Delete, Properties: typetest.Model{"Id": live["Id"]}}
 }
 
 func list() *registry.Operation { return &registry.Operation{Action: engine.List} }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Type describes Custom::DB to the custom resource protocol.

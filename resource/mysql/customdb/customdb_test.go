@@ -14,7 +14,6 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
@@ -22,6 +21,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestTheShippedBinaryMakesAUserWhoCanCreateATable(t *testing.T) {

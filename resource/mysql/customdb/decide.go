@@ -5,7 +5,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // staysPut reports whether an Update leaves the resource with the database that its id stands for.

@@ -10,11 +10,11 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
 	"github.com/outboard-cfn/outboard/resource/mysql/grant"
 	"github.com/outboard-cfn/outboard/resource/mysql/user"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // part is one of the objects that the resource is made of.

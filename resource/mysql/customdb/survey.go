@@ -8,8 +8,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/dynref"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // survey asks the desired server what is there and whose it is. It writes nothing. After the first

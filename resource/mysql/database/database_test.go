@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type model = dbstack.Model

@@ -5,25 +5,25 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
 		s.Do(t, "CREATE DATABASE shopXdb", "CREATE DATABASE shop_db2", "CREATE TABLE shop_db2.orders (id INT)")
-		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage, "shopXdb", "shop_db2")
-			alter := func(clause string) func(harness.Model) {
-				return func(live harness.Model) {
+			alter := func(clause string) func(typetest.Model) {
+				return func(live typetest.Model) {
 					s.Do(stage, "ALTER DATABASE "+mysqltest.Quote(fmt.Sprint(live["Name"]))+clause)
 				}
 			}
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    s.HarnessConfig(),
 				Inventory: func() []string { return s.Inventory(stage) },
-				Drift: map[string]func(harness.Model){
+				Drift: map[string]func(typetest.Model){
 					"CharacterSet": alter(" CHARACTER SET ascii"),
 					"Collation":    alter(" COLLATE utf8mb4_swedish_ci"),
 				},
@@ -33,8 +33,8 @@ func TestHarness(t *testing.T) {
 	})
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": mysqltest.AwkwardName(r)}
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	m := typetest.Model{"Server": "main", "Name": mysqltest.AwkwardName(r)}
 	if previous != nil {
 		m["Name"] = previous["Name"]
 	}

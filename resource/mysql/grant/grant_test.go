@@ -9,10 +9,10 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type model = dbstack.Model

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 // shop makes what the grants of these tests depend on, and look-alikes.
@@ -29,13 +29,13 @@ func TestHarness(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
 		shop(t, s)
 		s.Do(t, "GRANT SELECT ON "+shopPattern(s)+".* TO shopXapp")
-		harness.Run(t, harness.Subject{
+		typetest.Run(t, typetest.Subject{
 			Type:     Type,
 			Required: map[string]string{"Privileges": "a grant needs it or ColumnPrivileges"},
-			Start: func(stage *harness.Stage) harness.Vendor {
+			Start: func(stage *typetest.Stage) typetest.Vendor {
 				s.Do(stage, "REVOKE ALL, GRANT OPTION FROM shop_app", "GRANT SELECT ON shopXdb.* TO shop_app", "GRANT SELECT ON shop_db.cards TO shop_app")
-				grant := func(privilege string) func(harness.Model) {
-					return func(live harness.Model) {
+				grant := func(privilege string) func(typetest.Model) {
+					return func(live typetest.Model) {
 						object := shopPattern(s) + ".*"
 						if live["Table"] != "*" {
 							object = fmt.Sprint("shop_db.", live["Table"])
@@ -43,10 +43,10 @@ func TestHarness(t *testing.T) {
 						s.Do(stage, "GRANT "+privilege+" ON "+object+" TO shop_app")
 					}
 				}
-				return harness.Vendor{
+				return typetest.Vendor{
 					Config:    s.HarnessConfig(),
 					Inventory: func() []string { return s.Inventory(stage) },
-					Drift: map[string]func(harness.Model){
+					Drift: map[string]func(typetest.Model){
 						"Privileges":       grant("DROP"),
 						"ColumnPrivileges": grant("SELECT (note)"),
 						"GrantOption":      grant("GRANT OPTION"),
@@ -58,12 +58,12 @@ func TestHarness(t *testing.T) {
 	})
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 	object := [][2]any{{"*", "*"}, {"shop_db", "*"}, {"shop_db", "orders"}, {"shop_db", "orders"}}[r.IntN(4)]
 	if previous != nil {
 		object = [2]any{previous["Database"], previous["Table"]}
 	}
-	m := harness.Model{"Server": "main", "User": "shop_app", "Database": object[0], "Table": object[1]}
+	m := typetest.Model{"Server": "main", "User": "shop_app", "Database": object[0], "Table": object[1]}
 	dbstack.Maybe(r, m, "GrantOption", true, false)
 	choices := [][]any{{"SELECT"}, {"UPDATE", "SHOW VIEW", "DELETE"}, {"ALL"}}
 	if object[0] == "*" {
@@ -75,8 +75,8 @@ func random(r *rand.Rand, previous harness.Model) harness.Model {
 	}
 	dbstack.Maybe(r, m, "Privileges", []any{}, []any{"DELETE"})
 	m["ColumnPrivileges"] = []any{
-		harness.Model{"Privilege": "UPDATE", "Columns": []any{"total", "id"}[:1+r.IntN(2)]},
-		harness.Model{"Privilege": "SELECT", "Columns": []any{"id", "Note"}[:1+r.IntN(2)]},
+		typetest.Model{"Privilege": "UPDATE", "Columns": []any{"total", "id"}[:1+r.IntN(2)]},
+		typetest.Model{"Privilege": "SELECT", "Columns": []any{"id", "Note"}[:1+r.IntN(2)]},
 	}[:1+r.IntN(2)]
 	return m
 }

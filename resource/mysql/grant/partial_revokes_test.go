@@ -4,9 +4,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestPartialRevokes(t *testing.T) {

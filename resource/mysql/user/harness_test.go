@@ -5,29 +5,29 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
-		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage)
 			s.Do(stage, "CREATE USER Shop_App, shopXapp, shop_app@'10.%' ACCOUNT LOCK")
-			alter := func(clause string) func(harness.Model) {
-				return func(live harness.Model) {
+			alter := func(clause string) func(typetest.Model) {
+				return func(live typetest.Model) {
 					s.Do(stage, fmt.Sprintf("ALTER USER '%s'@'%s' %s", live["Name"], live["Host"], clause))
 				}
 			}
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    s.HarnessConfig(),
 				Inventory: func() []string { return s.Inventory(stage) },
-				Drift: map[string]func(harness.Model){
+				Drift: map[string]func(typetest.Model){
 					"RequireTls":        alter("REQUIRE SSL"),
 					"MaxConnections":    alter("WITH MAX_USER_CONNECTIONS 777"),
 					"Locked":            alter("ACCOUNT LOCK"),
-					"IamAuthentication": func(live harness.Model) { pretendIAM(stage, s, fmt.Sprint(live["Name"])) },
+					"IamAuthentication": func(live typetest.Model) { pretendIAM(stage, s, fmt.Sprint(live["Name"])) },
 				},
 				Random: random,
 			}
@@ -45,8 +45,8 @@ func pretendIAM(t testing.TB, s mysqltest.Server, name string) {
 	s.Do(t, update+" WHERE Host = '%' AND User = '"+name+"'", "FLUSH PRIVILEGES")
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": mysqltest.AwkwardName(r), "Password": "password " + dbstack.AwkwardText(r)}
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	m := typetest.Model{"Server": "main", "Name": mysqltest.AwkwardName(r), "Password": "password " + dbstack.AwkwardText(r)}
 	m["Host"] = []string{"%", "localhost", "10.0.%", "10.0.0.0/255.0.0.0", "::1"}[r.IntN(5)]
 	if previous != nil {
 		m["Name"], m["Host"] = previous["Name"], previous["Host"]

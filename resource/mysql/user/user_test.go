@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const appID = "mysql-user:v1:main:app:%25"

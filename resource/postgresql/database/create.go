@@ -7,8 +7,8 @@ import (
 	"fmt"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // CREATE DATABASE cannot share a transaction with its stamp. So a database begins as a draft, and

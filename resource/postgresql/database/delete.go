@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // halfDropped is the connection limit of a database whose DROP was interrupted. Its data is gone.

@@ -5,26 +5,26 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		s.AsAdmin(t, "", "CREATE ROLE shop_owner", "CREATE ROLE shop_heir", "CREATE ROLE intruder", `CREATE DATABASE "Shop"`)
-		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "Shop")
-			alter := func(live harness.Model, change string) {
+			alter := func(live typetest.Model, change string) {
 				s.Exec(stage, "", "ALTER DATABASE "+postgresql.Ident(fmt.Sprint(live["Name"]))+" "+change)
 			}
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    s.Config(),
 				Inventory: func() []string { return s.Inventory(stage) },
-				Drift: map[string]func(harness.Model){
-					"Owner":           func(live harness.Model) { alter(live, "OWNER TO intruder") },
-					"ConnectionLimit": func(live harness.Model) { alter(live, "CONNECTION LIMIT 777") },
+				Drift: map[string]func(typetest.Model){
+					"Owner":           func(live typetest.Model) { alter(live, "OWNER TO intruder") },
+					"ConnectionLimit": func(live typetest.Model) { alter(live, "CONNECTION LIMIT 777") },
 				},
 				Random: random,
 			}
@@ -32,8 +32,8 @@ func TestHarness(t *testing.T) {
 	})
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	m := typetest.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
 	if previous != nil {
 		m["Name"] = previous["Name"]
 	}

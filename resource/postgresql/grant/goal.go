@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // goal is what the role is to hold on each object. The zero value is nothing.

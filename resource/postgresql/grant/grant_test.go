@@ -8,11 +8,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type props = dbstack.Model

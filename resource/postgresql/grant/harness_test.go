@@ -5,10 +5,10 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 // openShop makes the database shop, whose owner and other roles the admin made but is no member of.
@@ -34,28 +34,28 @@ func TestHarness(t *testing.T) {
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		openShop(t, s, "CREATE TABLE orders (id serial)", "CREATE VIEW totals AS SELECT 1", "SET ROLE migrator", "CREATE TABLE items ()",
 			`GRANT SELECT ON items TO "Reader"`, "CREATE FUNCTION add(a int, b int) RETURNS int RETURN a + b")
-		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Exec(stage, "shop", "DROP OWNED BY reader")
 			// Both drifts hit one object, which is the hardest for a grant on all tables to notice.
-			byHand := func(live harness.Model, onTable, onDatabase string) {
+			byHand := func(live typetest.Model, onTable, onDatabase string) {
 				if live["ObjectType"] == "DATABASE" {
 					s.Exec(stage, "", onDatabase)
 				} else {
 					s.Exec(stage, "shop", onTable)
 				}
 			}
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    s.Config(),
 				Inventory: func() []string { return append(s.Inventory(stage), privilegesIn(stage, s)...) },
-				Drift: map[string]func(harness.Model){
-					"Privileges": func(live harness.Model) {
+				Drift: map[string]func(typetest.Model){
+					"Privileges": func(live typetest.Model) {
 						if schema.Text(live["Privileges"]) == `["ALL"]` {
 							byHand(live, "REVOKE TRUNCATE ON orders FROM reader", "REVOKE CREATE ON DATABASE shop FROM reader")
 						} else {
 							byHand(live, "GRANT TRUNCATE ON orders TO reader", "GRANT CREATE ON DATABASE shop TO reader")
 						}
 					},
-					"GrantOption": func(live harness.Model) {
+					"GrantOption": func(live typetest.Model) {
 						if live["GrantOption"] == true {
 							byHand(live, `REVOKE GRANT OPTION FOR ALL ON ALL TABLES IN SCHEMA public FROM reader;
 								ALTER DEFAULT PRIVILEGES FOR ROLE migrator IN SCHEMA public REVOKE GRANT OPTION FOR ALL ON TABLES FROM reader`,
@@ -71,8 +71,8 @@ func TestHarness(t *testing.T) {
 	})
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
-	scopes := []harness.Model{
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	scopes := []typetest.Model{
 		{"ObjectType": onDatabase},
 		{"ObjectType": onSchema, "Schema": "public"},
 		{"ObjectType": onTable, "Schema": "public", "Object": "orders"},

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestPrivilegesOnColumnsOutliveThoseOnTheirTable(t *testing.T) {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // survey is what the role holds in a scope. It counts direct grants only: has_table_privilege and

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {

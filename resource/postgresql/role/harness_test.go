@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
@@ -18,11 +18,11 @@ func TestHarness(t *testing.T) {
 		for _, name := range fixtures {
 			s.AsAdmin(t, "", "CREATE ROLE "+postgresql.Ident(name))
 		}
-		harness.Run(t, harness.Subject{Type: Type, Start: func(stage *harness.Stage) harness.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage, append(fixtures, iamRole)...)
 			// flip runs one statement where the property is true, and the other where it is not.
-			flip := func(property, ifTrue, otherwise string) func(harness.Model) {
-				return func(live harness.Model) {
+			flip := func(property, ifTrue, otherwise string) func(typetest.Model) {
+				return func(live typetest.Model) {
 					statement := otherwise
 					if live[property] == true {
 						statement = ifTrue
@@ -30,10 +30,10 @@ func TestHarness(t *testing.T) {
 					s.AsAdmin(stage, "", fmt.Sprintf(statement, postgresql.Ident(fmt.Sprint(live["Name"]))))
 				}
 			}
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    s.Config(),
 				Inventory: func() []string { return s.Inventory(stage) },
-				Drift: map[string]func(harness.Model){
+				Drift: map[string]func(typetest.Model){
 					"Login":             flip("Login", "ALTER ROLE %s NOLOGIN", "ALTER ROLE %s LOGIN"),
 					"CreateDb":          flip("CreateDb", "ALTER ROLE %s NOCREATEDB", "ALTER ROLE %s CREATEDB"),
 					"CreateRole":        flip("CreateRole", "ALTER ROLE %s NOCREATEROLE", "ALTER ROLE %s CREATEROLE"),
@@ -47,8 +47,8 @@ func TestHarness(t *testing.T) {
 	})
 }
 
-func random(r *rand.Rand, previous harness.Model) harness.Model {
-	m := harness.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	m := typetest.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
 	if previous != nil {
 		m["Name"] = previous["Name"]
 	}

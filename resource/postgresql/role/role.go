@@ -9,9 +9,9 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 //go:embed schema.json

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // quiet is how long a target must gain no project for its import to count as over.

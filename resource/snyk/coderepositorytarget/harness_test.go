@@ -6,16 +6,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 func TestHarness(t *testing.T) {
-	harness.Run(t, harness.Subject{
+	typetest.Run(t, typetest.Subject{
 		Type: Type,
-		Start: func(stage *harness.Stage) harness.Vendor {
+		Start: func(stage *typetest.Stage) typetest.Vendor {
 			snyk := newSnyk(snyksim.Options{})
-			return harness.Vendor{
+			return typetest.Vendor{
 				Config:    snyk.Config(stage.Serve(snyk)),
 				Inventory: snyk.Inventory,
 				Drift:     driftCases(snyk),
@@ -44,9 +44,9 @@ func newSnyk(options snyksim.Options) *snyksim.Server {
 }
 
 // driftCases each change one project only: the others still have what the template says.
-func driftCases(snyk *snyksim.Server) map[string]func(harness.Model) {
-	cases := map[string]func(harness.Model){
-		"Branches": func(live harness.Model) {
+func driftCases(snyk *snyksim.Server) map[string]func(typetest.Model) {
+	cases := map[string]func(typetest.Model){
+		"Branches": func(live typetest.Model) {
 			snyk.AddTarget(live["IntegrationType"].(string), live["Repository"].(string), "by-hand")
 		},
 	}
@@ -88,7 +88,7 @@ func driftCases(snyk *snyksim.Server) map[string]func(harness.Model) {
 		"PullRequests.AssignmentType":             func(p project) { p.Settings.PullRequestAssignment.Type = nil },
 		"PullRequests.Assignees":                  func(p project) { toggle(&p.Settings.PullRequestAssignment.Assignees, "by-hand") },
 	} {
-		cases[path] = func(live harness.Model) { editFirst(snyk, live["Repository"].(string), edit) }
+		cases[path] = func(live typetest.Model) { editFirst(snyk, live["Repository"].(string), edit) }
 	}
 	return cases
 }
@@ -103,14 +103,14 @@ func editFirst(snyk *snyksim.Server, repository string, edit func(*snyksim.Proje
 	})
 }
 
-func randomModel(r *rand.Rand, previous harness.Model) harness.Model {
+func randomModel(r *rand.Rand, previous typetest.Model) typetest.Model {
 	pick := func(choices ...any) any { return choices[r.IntN(len(choices))] }
 	some := func(choices ...any) []any {
 		r.Shuffle(len(choices), func(i, j int) { choices[i], choices[j] = choices[j], choices[i] })
 		return choices[:r.IntN(len(choices)+1)]
 	}
-	half := func(all harness.Model, order ...string) harness.Model {
-		chosen := harness.Model{}
+	half := func(all typetest.Model, order ...string) typetest.Model {
+		chosen := typetest.Model{}
 		for _, name := range order {
 			if all[name] != nil && r.IntN(2) == 0 {
 				chosen[name] = all[name]
@@ -119,10 +119,10 @@ func randomModel(r *rand.Rand, previous harness.Model) harness.Model {
 		return chosen
 	}
 	flag := func() any { return pick(true, false) }
-	tag := func(key, value string) any { return harness.Model{"Key": key, "Value": value} }
+	tag := func(key, value string) any { return typetest.Model{"Key": key, "Value": value} }
 	root := Type.Schema().Root
 
-	m := half(harness.Model{
+	m := half(typetest.Model{
 		"ProjectTags":         some(tag("team", "a"), tag("team", "b"), tag("url", "a:/?#@&+=%~"), tag("n", "010")),
 		"BusinessCriticality": some("critical", "high", "medium", "low"),
 		"Environment":         some("frontend", "backend", "saas"),
@@ -133,7 +133,7 @@ func randomModel(r *rand.Rand, previous harness.Model) harness.Model {
 		"AllowEmpty":          flag(),
 		"ExcludedFolders":     append(some("vendor", "old code"), "tests"),
 	}, root.Names()...)
-	if settings := half(harness.Model{
+	if settings := half(typetest.Model{
 		"Checks": flag(), "FailOnExistingIssues": flag(), "FailOnlyOnHighSeverity": flag(),
 		"FixNewIssues": flag(), "FixBacklog": flag(), "FixWithPatches": flag(),
 		"Upgrades": flag(), "UpgradeLimit": 1 + r.IntN(10), "UpgradeMinimumAge": 1 + r.IntN(365),

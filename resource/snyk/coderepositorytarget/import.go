@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/httpapi"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
@@ -108,7 +108,7 @@ func (op *operation) source() snyk.Source {
 
 // explainRefusal says what a status means for an import, where the organisation has just answered.
 func (op *operation) explainRefusal(err error) error {
-	status, words := httpapi.Status(err), httpapi.Words(err)
+	status, words := rest.Status(err), rest.Words(err)
 	refuse := func(code fault.Code, advice string) error {
 		return fault.New(code, "Snyk refused to import %s (%d: %s). %s", op.subject(), status, words, advice)
 	}

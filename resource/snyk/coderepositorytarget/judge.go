@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const (

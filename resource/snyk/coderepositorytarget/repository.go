@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // repository is what Snyk holds under one key.

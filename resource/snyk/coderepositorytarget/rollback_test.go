@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // losingFirstReplyTo lets the first request for a path take effect unheard. If a twin made it, the

@@ -12,15 +12,15 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/harness"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
-type object = harness.Model
+type object = typetest.Model
 
 const (
 	enterprise = "github-enterprise"
@@ -67,7 +67,7 @@ type stack struct {
 
 	// snyk is nil in front of the real one.
 	snyk    *snyksim.Server
-	network *harness.Network
+	network *typetest.Network
 	url     string
 }
 
@@ -84,7 +84,7 @@ func scenario(t *testing.T, name string, run func(s *stack)) {
 }
 
 func newStack(t testing.TB, options snyksim.Options) *stack {
-	s := &stack{TB: t, snyk: newSnyk(options), network: new(harness.Network)}
+	s := &stack{TB: t, snyk: newSnyk(options), network: new(typetest.Network)}
 	s.client.Invoke = registry.Server{Handler: Type.Handle, Env: engine.Env{Transport: s.network}}.Invoke
 	s.serve(s.snyk)
 	return s

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // The tests in this file are the ways in which Snyk's API misleads a client that takes it at its word.

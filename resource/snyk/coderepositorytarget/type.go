@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 //go:embed schema.json

@@ -10,12 +10,12 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/resource/snyk"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 func TestCallsAndCallbacksDoNotRise(t *testing.T) {

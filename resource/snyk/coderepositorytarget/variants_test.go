@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/sdk/fault"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 func (s *stack) lifeCycles(sets ...string) {

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 var (

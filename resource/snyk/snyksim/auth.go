@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // The credentials that a simulator accepts. They open nothing else.

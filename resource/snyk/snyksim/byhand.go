@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // The methods in this file do what a person in Snyk's console would, with no request. Those that

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // importTarget is the union of every SCM's target object.

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // What every new simulator knows.

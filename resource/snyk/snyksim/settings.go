@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // Settings are a project's pull request settings, under v1's names. Nil inherits the integration's.

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 // tour visits every route and every point that a switch decides, with well-formed requests only.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/sim"
+	"github.com/outboard-cfn/outboard/sdk/sim"
 )
 
 const deleteLag = 3 * time.Second

@@ -1,6 +1,6 @@
-// Package httpapi makes single requests to a vendor's JSON API and turns whatever goes wrong into
+// Package rest makes single requests to a vendor's JSON API and turns whatever goes wrong into
 // a coded fault. It neither waits nor retries: the engine does both.
-package httpapi
+package rest
 
 import (
 	"bytes"
@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const (

@@ -1,4 +1,4 @@
-package harness
+package typetest
 
 import (
 	"encoding/json"
@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // world is one scenario's running vendor, and a stack's way to the type in front of it.

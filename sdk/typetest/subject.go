@@ -1,6 +1,6 @@
-// Package harness puts a resource type through every suite that all types must pass. A type's test
+// Package typetest puts a resource type through every suite that all types must pass. A type's test
 // supplies data and a vendor; the assertions are here, one suite a file.
-package harness
+package typetest
 
 import (
 	"math/rand/v2"

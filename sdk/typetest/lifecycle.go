@@ -1,13 +1,13 @@
-package harness
+package typetest
 
 import (
 	"slices"
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // protocol is how a stack changes a resource. Reads and lists go through the world's client.

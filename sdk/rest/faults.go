@@ -1,4 +1,4 @@
-package httpapi
+package rest
 
 import (
 	"cmp"
@@ -12,7 +12,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // Meaning is what a status says about a request.

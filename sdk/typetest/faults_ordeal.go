@@ -1,4 +1,4 @@
-package harness
+package typetest
 
 import (
 	"bytes"
@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/faultinject"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // faultProtocols connect a stack to an ordeal's handler, with every invocation going through it.

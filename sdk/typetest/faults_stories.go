@@ -1,9 +1,9 @@
-package harness
+package typetest
 
 import (
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // stories each have one operation under fire, and then carry on as CloudFormation would. Each ends

@@ -1,4 +1,4 @@
-package httpapi
+package rest
 
 import (
 	"crypto/tls"
@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/fault"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const secret = "s3cret-token-value"
