@@ -66,7 +66,7 @@ func TestARegionCannotNameAnotherHost(t *testing.T) {
 	}
 }
 
-func TestErrorsKeepTheirTypeAndOnlyPassingOnesAreRetried(t *testing.T) {
+func TestErrorsKeepTheirTypeAndOnlyTransientOnesAreRetried(t *testing.T) {
 	for _, c := range []struct {
 		status            int
 		body, header, typ string
@@ -89,7 +89,7 @@ func TestErrorsKeepTheirTypeAndOnlyPassingOnesAreRetried(t *testing.T) {
 		}).in(t, "us-east-1")
 		synctest.Test(t, func(t *testing.T) {
 			err := Call(t.Context(), config, DynamoDB, "GetItem", struct{}{}, nil)
-			if want := map[bool]int{true: 3, false: 1}[c.code.Passing()]; !Is(err, c.typ) || !fault.Is(err, c.code) || calls != want {
+			if want := map[bool]int{true: 3, false: 1}[c.code.Transient()]; !Is(err, c.typ) || !fault.Is(err, c.code) || calls != want {
 				t.Errorf("%s: got %s (%v) after %d calls", c.typ, fault.CodeOf(err), err, calls)
 			}
 		})

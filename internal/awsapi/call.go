@@ -42,7 +42,7 @@ var (
 )
 
 // Call sends input as JSON and decodes the reply into output, which may be nil. A call that meets
-// a passing fault is repeated, so the operation must be safe to repeat.
+// a transient fault is repeated, so the operation must be safe to repeat.
 func Call(ctx context.Context, config aws.Config, service Service, operation string, input, output any) error {
 	body, err := json.Marshal(input)
 	if err != nil {
@@ -83,7 +83,7 @@ type response struct {
 func send(ctx context.Context, config aws.Config, r request) (response, error) {
 	for attempt := 1; ; attempt++ {
 		reply, err := sendOnce(ctx, config, r)
-		if attempt == attempts || !fault.CodeOf(err).Passing() {
+		if attempt == attempts || !fault.CodeOf(err).Transient() {
 			return reply, err
 		}
 		backoff := firstBackoff << (attempt - 1)

@@ -27,12 +27,12 @@ func budgetFor(err error) time.Duration {
 	return faultBudget
 }
 
-// Retry repeats try after passing faults, for as long as the deadline of ctx leaves time for another.
+// Retry repeats try after transient faults, for as long as the deadline of ctx leaves time for another.
 // It needs a complete env.
 func Retry(ctx context.Context, env Env, token string, try func() error) error {
 	for earlier := 0; ; earlier++ {
 		err := try()
-		if !fault.CodeOf(err).Passing() {
+		if !fault.CodeOf(err).Transient() {
 			return err
 		}
 		delay := Backoff(token, 500*time.Millisecond, earlier, err)
@@ -43,7 +43,7 @@ func Retry(ctx context.Context, env Env, token string, try func() error) error {
 	}
 }
 
-// Backoff returns the wait after a run of passing faults: about first, doubled for each earlier
+// Backoff returns the wait after a run of transient faults: about first, doubled for each earlier
 // one, and no less than the vendor asked for. The jitter is drawn from the token, so that a stack's
 // resources spread out and a test's run repeats.
 func Backoff(token string, first time.Duration, earlier int, err error) time.Duration {

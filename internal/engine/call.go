@@ -98,7 +98,7 @@ func (c *call) report(err error) Event {
 		c.state.Progress, c.state.Faults, c.state.FaultsSince = progress, 0, 0
 	}
 
-	if fault.CodeOf(err).Passing() && c.changes() && c.state.ID != "" {
+	if fault.CodeOf(err).Transient() && c.changes() && c.state.ID != "" {
 		if c.state.Faults == 0 {
 			c.state.FaultsSince = now.Unix()
 		}
@@ -141,7 +141,7 @@ func (c *call) failure(err error) Event {
 		return event
 	}
 	event.ResourceModel = properties{IDProperty: c.state.ID}
-	if fault.CodeOf(err).Passing() {
+	if fault.CodeOf(err).Transient() {
 		// CloudFormation may call again, and a Create must not then take its own object for another's.
 		event.CallbackContext = c.state.callbackContext()
 	}

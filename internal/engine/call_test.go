@@ -12,7 +12,7 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-func TestPassingFaultsAreWaitedOutWithinABudget(t *testing.T) {
+func TestTransientFaultsAreWaitedOutWithinABudget(t *testing.T) {
 	for code, budget := range map[fault.Code]time.Duration{fault.ServiceInternalError: 5 * time.Minute, fault.Throttling: 30 * time.Minute} {
 		inShop(t, func(s *shop) {
 			s.fails("create", -1, fault.New(code, "busy"))

@@ -59,7 +59,7 @@ func TestFaultsInTheFirstLookNeverYieldAnId(t *testing.T) {
 			s.fails("read", -1, fault.New(code, "no"))
 			events := s.run(engine.Create, bolt)
 			s.expect(events, string(code))
-			if retried := len(s.calls) > 1; retried != code.Passing() || events[0].CallbackContext != nil {
+			if retried := len(s.calls) > 1; retried != code.Transient() || events[0].CallbackContext != nil {
 				t.Errorf("%s: calls %v, context %v", code, s.calls, events[0].CallbackContext)
 			}
 		})

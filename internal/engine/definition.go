@@ -1,5 +1,5 @@
 // Package engine runs the life cycle of every resource type: it decodes and checks input, makes
-// identifiers, looks before creating, waits out passing faults, reads back, and alone makes
+// identifiers, looks before creating, waits out transient faults, reads back, and alone makes
 // progress events. A type supplies a Definition and talks only to its vendor.
 package engine
 
@@ -30,7 +30,7 @@ type Definition[C, M any] struct {
 }
 
 // Handlers talk to the vendor. They return plain errors, coded with package fault; the engine calls
-// again after a passing one. Any call may be repeated, overlap its twin or follow a dead one.
+// again after a transient one. Any call may be repeated, overlap its twin or follow a dead one.
 //
 // A key is a model in which only the properties of Definition.Key are set.
 type Handlers[M any] interface {

@@ -23,7 +23,7 @@ type state struct {
 	// ID is set only once it is safe to show.
 	ID       string          `json:"id,omitempty"`
 	Progress json.RawMessage `json:"progress,omitempty"`
-	// Faults counts the passing faults since the last progress; the first came at FaultsSince.
+	// Faults counts the transient faults since the last progress; the first came at FaultsSince.
 	Faults      int   `json:"faults,omitempty"`
 	FaultsSince int64 `json:"faultsSince,omitempty"`
 	// Rechecks counts the read-backs that did not yet show the result.

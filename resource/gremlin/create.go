@@ -28,7 +28,7 @@ const (
 func (c *Client) Create(ctx context.Context, s *Scenario, stamp string) error {
 	s.stamp = stamp
 	err := c.create(ctx, s)
-	if s.ID == "" && fault.CodeOf(err).Passing() {
+	if s.ID == "" && fault.CodeOf(err).Transient() {
 		// This try or an earlier one may have lost only the reply, and there is no id to roll back.
 		return fmt.Errorf("%w. If Gremlin saved %q all the same, delete it there: its description ends in [%s]", err, s.Name, stamp)
 	}

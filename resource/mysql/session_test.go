@@ -73,7 +73,7 @@ func TestAServerWithoutTLSIsNotUsedInTheClear(t *testing.T) {
 	expect(t, err, fault.InvalidTypeConfiguration, "offers no TLS")
 }
 
-func TestASilentServerIsAPassingFaultThatNamesItAndTheVPC(t *testing.T) {
+func TestASilentServerIsATransientFaultThatNamesItAndTheVPC(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 		defer cancel()
@@ -101,7 +101,7 @@ func TestASyntaxErrorDoesNotEchoThePassword(t *testing.T) {
 	})
 }
 
-func TestAReadOnlyServerIsAPassingFault(t *testing.T) {
+func TestAReadOnlyServerIsATransientFault(t *testing.T) {
 	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
 		session, err := connect(t.Context(), t, engine.Env{}, entryOf(s))
 		if err != nil {

@@ -132,7 +132,7 @@ func tokenFault(err error) error {
 		return fault.New(fault.ServiceInternalError, "Snyk's reply to the OAuth client holds no access token")
 	}
 	code := cause.Code
-	if rest.Status(err)/100 == 4 && !code.Passing() {
+	if rest.Status(err)/100 == 4 && !code.Transient() {
 		code = fault.InvalidCredentials
 	}
 	failure := fault.New(code, "signing in with Snyk.OAuthClientId: %s", cause.Error())

@@ -26,7 +26,7 @@ const (
 	ServiceLimitExceeded     Code = "ServiceLimitExceeded"
 )
 
-// Codes that may pass, so the engine waits and tries again.
+// Codes of transient faults, after which the engine waits and tries again.
 const (
 	NetworkFailure       Code = "NetworkFailure"
 	ResourceConflict     Code = "ResourceConflict"
@@ -34,8 +34,8 @@ const (
 	Throttling           Code = "Throttling"
 )
 
-// Passing reports whether the same call may succeed later.
-func (c Code) Passing() bool {
+// Transient reports whether the same call may succeed later.
+func (c Code) Transient() bool {
 	return c == NetworkFailure || c == ResourceConflict || c == ServiceInternalError || c == Throttling
 }
 

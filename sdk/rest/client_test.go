@@ -167,7 +167,7 @@ func TestBrokenRepliesPass(t *testing.T) {
 		"other shape": answer(200, strings.NewReader(`{"Name": 1}`)),
 		"endless":     answer(200, endless{}),
 	} {
-		if err := get(t, API{}, vendor); !fault.CodeOf(err).Passing() || Status(err) != 0 || strings.Contains(err.Error(), secret) {
+		if err := get(t, API{}, vendor); !fault.CodeOf(err).Transient() || Status(err) != 0 || strings.Contains(err.Error(), secret) {
 			t.Errorf("%s: got %s: %v", name, fault.CodeOf(err), err)
 		}
 	}

@@ -62,8 +62,8 @@ func Status(err error) int {
 	return 0
 }
 
-// Words returns what the vendor said in the reply that err reports, fit for a message, or "".
-func Words(err error) string {
+// VendorMessage returns what the vendor said in the reply that err reports, fit for a message, or "".
+func VendorMessage(err error) string {
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r.words
 	}

@@ -15,14 +15,14 @@ import (
 // sampleSize is how many cases of each story and protocol an ordinary test run tries.
 const sampleSize = 4
 
-// faultCase is one mishap at one step.
+// faultCase is one fault at one step.
 type faultCase struct {
-	step   int
-	mishap faultinject.Mishap
+	step     int
+	injected faultinject.Fault
 }
 
 // faultsSuite tells each story through each protocol, once undisturbed to count its steps and then
-// once for each mishap at each step. OUTBOARD_FAULTS is "all", or the seed of a sample.
+// once for each fault at each step. OUTBOARD_FAULTS is "all", or the seed of a sample.
 func faultsSuite(t *testing.T, subject Subject) {
 	ticker := time.NewTicker(30 * time.Millisecond)
 	defer ticker.Stop()
@@ -30,13 +30,13 @@ func faultsSuite(t *testing.T, subject Subject) {
 	var run, violations int
 	for _, via := range faultProtocols {
 		for _, story := range stories {
-			tell := func(t *testing.T, c faultCase) *faultinject.Saboteur {
-				s := &faultinject.Saboteur{At: c.step, Mishap: c.mishap, RealTicks: ticker.C}
+			tell := func(t *testing.T, c faultCase) *faultinject.Injector {
+				s := &faultinject.Injector{At: c.step, Fault: c.injected, RealTicks: ticker.C}
 				subject.inVirtualTime(t, func(w *world) {
 					s.Env = w.env
-					o := &ordeal{world: w, set: set, planned: s}
+					o := &faultRun{world: w, set: set, planned: s}
 					o.stack = via.connect(o)
-					o.endure(story.tell)
+					o.play(story.tell)
 				})
 				return s
 			}
@@ -46,7 +46,7 @@ func faultsSuite(t *testing.T, subject Subject) {
 					t.Fatal("no step went through Env.Transport or Env.Dial")
 				}
 				for _, c := range chooseCases(t, steps) {
-					if !t.Run(fmt.Sprintf("%d/%s", c.step, c.mishap), func(t *testing.T) {
+					if !t.Run(fmt.Sprintf("%d/%s", c.step, c.injected), func(t *testing.T) {
 						if tell(t, c).Struck() {
 							run++
 						}
@@ -63,8 +63,8 @@ func faultsSuite(t *testing.T, subject Subject) {
 func chooseCases(t *testing.T, steps []faultinject.Step) []faultCase {
 	var cases []faultCase
 	for i, step := range steps {
-		for _, mishap := range step.Mishaps() {
-			cases = append(cases, faultCase{i + 1, mishap})
+		for _, injected := range step.Faults() {
+			cases = append(cases, faultCase{i + 1, injected})
 		}
 	}
 	choice := os.Getenv("OUTBOARD_FAULTS")

@@ -10,7 +10,7 @@ import (
 // with the resource deleted, after which the vendor must hold what it held at the start.
 var stories = []struct {
 	name string
-	tell func(*ordeal)
+	tell func(*faultRun)
 }{
 	{"create", createStory},
 	{"create-second", secondCreateStory},
@@ -18,8 +18,8 @@ var stories = []struct {
 	{"delete", deleteStory},
 }
 
-func createStory(o *ordeal) {
-	id, err := o.createUnderFire()
+func createStory(o *faultRun) {
+	id, err := o.createWithFault()
 	if err == nil {
 		o.expectLive("after SUCCESS", id, nil, o.set.create)
 	}
@@ -28,10 +28,10 @@ func createStory(o *ordeal) {
 }
 
 // secondCreateStory has another stack's object of the same name there first.
-func secondCreateStory(o *ordeal) {
+func secondCreateStory(o *faultRun) {
 	first := o.mustCreate(viaRegistry{o.world}, "the other stack's create", o.set.create)
 	theirs := o.inventory()
-	id, err := o.createUnderFire()
+	id, err := o.createWithFault()
 	switch {
 	case id == first:
 		o.Fatalf("the Create showed the Id of another stack's object (error: %v)", err)
@@ -47,9 +47,9 @@ func secondCreateStory(o *ordeal) {
 	o.mustDelete(viaRegistry{o.world}, first, o.set.create)
 }
 
-func updateStory(o *ordeal) {
+func updateStory(o *faultRun) {
 	id := o.mustCreate(o.stack, "create", o.set.create)
-	err := o.underFire(func() error { return o.stack.update(id, o.set.create, o.set.update) })
+	err := o.withFault(func() error { return o.stack.update(id, o.set.create, o.set.update) })
 	o.expectSuccess(err)
 	if err == nil {
 		o.expectLive("after SUCCESS", id, o.set.create, o.set.update)
@@ -60,18 +60,18 @@ func updateStory(o *ordeal) {
 	o.mustDelete(o.stack, id, o.set.create)
 }
 
-func deleteStory(o *ordeal) {
+func deleteStory(o *faultRun) {
 	id := o.mustCreate(o.stack, "create", o.set.create)
-	err := o.underFire(func() error { return o.stack.delete(id, o.set.create) })
+	err := o.withFault(func() error { return o.stack.delete(id, o.set.create) })
 	if o.expectSuccess(err); err != nil {
 		o.mustDelete(o.stack, id, o.set.create)
 	}
 }
 
-// createUnderFire allows for the one leak that no handler can prevent: the vendor chose an id, and
+// createWithFault allows for the one leak that no handler can prevent: the vendor chose an id, and
 // could not be reached again to learn it. The message must then name the object.
-func (o *ordeal) createUnderFire() (id string, err error) {
-	err = o.underFire(func() error {
+func (o *faultRun) createWithFault() (id string, err error) {
+	err = o.withFault(func() error {
 		id, err = o.stack.create(o.set.create)
 		return err
 	})

@@ -80,7 +80,7 @@ func (s *stack) madeNothing(st step, failure error, repeated, lacksSecrets bool)
 		return code == fault.AlreadyExists || code == fault.InvalidRequest && !lacksSecrets
 	}
 	// Where the vendor chooses the id, a lost reply hides the object.
-	return !code.Passing() || !s.options.Catalog.Find(st.Type).VendorChoosesID()
+	return !code.Transient() || !s.options.Catalog.Find(st.Type).VendorChoosesID()
 }
 
 // neverBegan reports whether an interrupted Create has shown no Id, and the object it names is absent.

@@ -184,7 +184,7 @@ func TestARequestThatOutlivedItsTimeoutInTheQueueDoesNothing(t *testing.T) {
 	})
 }
 
-func TestPassingFaultsOfAFirstLookAreWaitedOut(t *testing.T) {
+func TestTransientFaultsOfAFirstLookAreWaitedOut(t *testing.T) {
 	scenario(t, func(w *world) {
 		recovery := time.Now().Add(70 * time.Second)
 		w.shop.hook = func(context.Context, string, *item) error {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// ledgerPatience is how long the ledger's passing faults are waited out.
+	// ledgerPatience is how long the ledger's transient faults are waited out.
 	ledgerPatience = 30 * time.Second
 	// leaseTime outlasts a step and the checkpoints on both sides of it.
 	leaseTime = stepLimit + ledgerPatience
@@ -82,7 +82,7 @@ func (r *run) amend(ctx context.Context, change func(rec *record, now time.Time)
 		case err == nil:
 			return nil
 		case errors.Is(err, ErrConflict) && ctx.Err() == nil:
-		case !fault.CodeOf(err).Passing() || engine.Sleep(ctx, time.Second) != nil:
+		case !fault.CodeOf(err).Transient() || engine.Sleep(ctx, time.Second) != nil:
 			return fmt.Errorf("the function cannot use its ledger: %w", err)
 		}
 	}

@@ -79,7 +79,7 @@ func (r *RefusedError) final() bool {
 	return r.Status < 500 && r.Status != http.StatusRequestTimeout && r.Status != http.StatusTooManyRequests && r.Code != "RequestTimeout"
 }
 
-// Deliver puts body at a response URL, trying again after passing faults. Its errors leave the URL
+// Deliver puts body at a response URL, trying again after transient faults. Its errors leave the URL
 // out, because anyone who has it can answer for the resource.
 func Deliver(ctx context.Context, transport http.RoundTripper, responseURL string, body []byte) error {
 	for attempt := 1; ; attempt++ {

@@ -49,10 +49,10 @@ func TestARequestIdMayComeBack(t *testing.T) {
 	})
 }
 
-// A resource's whole life is played again and again. In the nth, each stage has one mishap, at the nth
+// A resource's whole life is played again and again. In the nth, each stage has one fault, at the nth
 // moment at which it reaches the vendor or the ledger.
-func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
-	for name, mishap := range map[string]func(context.Context) error{
+func TestAFaultAtAnyMomentChangesNothing(t *testing.T) {
+	for name, injected := range map[string]func(context.Context) error{
 		"crash": func(ctx context.Context) error { customtest.Crash(ctx); return nil },
 		"loss":  func(context.Context) error { return fault.New(fault.NetworkFailure, "lost") },
 	} {
@@ -64,7 +64,7 @@ func TestAMishapAtAnyMomentChangesNothing(t *testing.T) {
 						var moments atomic.Int64
 						maybe := func(ctx context.Context) error {
 							if moments.Add(1) == at {
-								return mishap(ctx)
+								return injected(ctx)
 							}
 							return nil
 						}

@@ -88,7 +88,7 @@ func (r *run) undelivered(err error, details ...any) error {
 func (r *run) decide(ctx context.Context) (answer *verdict) {
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			r.fail(engine.Panicked(r.env, panicked))
+			r.answerFailure(engine.Panicked(r.env, panicked))
 			answer = r.op.Answer
 		}
 	}()
@@ -98,7 +98,7 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	ctx, cancel := context.WithDeadline(ctx, r.stopAt.Add(r.spare/2))
 	defer cancel()
 	if err := cmp.Or(r.check(), r.unseal(ctx)); err != nil {
-		r.fail(err)
+		r.answerFailure(err)
 		return r.op.Answer
 	}
 
@@ -111,7 +111,7 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 		err = r.pursue(ctx)
 	}
 	if err != nil && r.op.Answer == nil {
-		r.fail(err)
+		r.answerFailure(err)
 	} else if err != nil {
 		r.env.Log.Warn("the answer is not in the ledger", "error", err)
 	}
@@ -177,7 +177,7 @@ func (r *run) handOver(ctx context.Context) bool {
 		err = r.invokeSelf(ctx)
 	}
 	if err != nil && r.op.Answer == nil {
-		r.fail(fmt.Errorf("the function's time ran out%s, and it cannot carry on in another run: %w; "+
+		r.answerFailure(fmt.Errorf("the function's time ran out%s, and it cannot carry on in another run: %w; "+
 			"raise its Timeout to 900 seconds, and let it invoke itself", r.progress(), err))
 	}
 	return err == nil

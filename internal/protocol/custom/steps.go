@@ -12,7 +12,7 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// mostTries bounds the repeats of a call that met a passing fault and left no callback context.
+// mostTries bounds the repeats of a call that met a transient fault and left no callback context.
 const mostTries = 4
 
 var errSuperseded = errors.New("the stack sent a later request for this resource before this one was done")
@@ -23,16 +23,16 @@ func (r *run) step(ctx context.Context) {
 	defer cancel()
 	defer func() {
 		if panicked := recover(); panicked != nil {
-			r.failed(engine.Panicked(r.env, panicked))
+			r.phaseFailed(engine.Panicked(r.env, panicked))
 		}
 	}()
 
 	switch phase := r.op.Work.Phase; {
 	case phase == deleting && (r.kind == nil || !r.owns()):
 		r.env.Log.Info("nothing to delete: the id is not one of this type's", "id", r.op.From)
-		r.succeed(r.op.From, nil)
+		r.answerSuccess(r.op.From, nil)
 	case r.kind == nil:
-		r.fail(r.kindErr)
+		r.answerFailure(r.kindErr)
 	case phase == planning:
 		r.plan(ctx)
 	case phase == creating, phase == finishing:
@@ -72,7 +72,7 @@ func (r *run) plan(ctx context.Context) {
 		}
 		switch {
 		case err != nil:
-			r.stumbled(engine.Failure(err))
+			r.retryOrFail(engine.Failure(err))
 		case plan == Replace:
 			r.op.Work = work{Phase: creating}
 		default:
@@ -81,7 +81,7 @@ func (r *run) plan(ctx context.Context) {
 	case typeChanged, strings.HasPrefix(r.op.From, markerPrefix):
 		r.op.Work = work{Phase: creating}
 	default:
-		r.fail(fmt.Errorf("the physical id %q was not issued for %s by Outboard, so it is not known which object to update: "+
+		r.answerFailure(fmt.Errorf("the physical id %q was not issued for %s by Outboard, so it is not known which object to update: "+
 			"declare the resource under a new logical id", r.op.From, r.kind.Name))
 	}
 }
@@ -109,7 +109,7 @@ func (r *run) advance(ctx context.Context, action engine.Action) {
 	}
 	call, err := r.call(ctx, kind, action, properties, w.ID)
 	if err != nil {
-		r.stumbled(engine.Failure(err))
+		r.retryOrFail(engine.Failure(err))
 		return
 	}
 	event := kind.Handle(ctx, r.env, call)
@@ -125,31 +125,31 @@ func (r *run) advance(ctx context.Context, action engine.Action) {
 	}
 	switch {
 	case w.Phase == creating && len(w.ID) > maxID:
-		r.failed(fmt.Errorf("the physical id would be longer than CloudFormation's %d bytes: use shorter names", maxID))
+		r.phaseFailed(fmt.Errorf("the physical id would be longer than CloudFormation's %d bytes: use shorter names", maxID))
 	case event.OperationStatus == engine.InProgress:
 		w.Context, w.Message, w.Tries = event.CallbackContext, r.env.Secrets.Hide(event.Message), 0
 		w.NotBefore = time.Now().UTC().Add(time.Duration(max(event.CallbackDelaySeconds, 1)) * time.Second)
 	case event.OperationStatus == engine.Success:
-		r.done(model)
+		r.phaseSucceeded(model)
 	default:
-		r.stumbled(event)
+		r.retryOrFail(event)
 	}
 }
 
-// stumbled repeats a failed call where CloudFormation would for a registry type. An event with a
+// retryOrFail repeats a failed call where CloudFormation would for a registry type. An event with a
 // callback context comes from an operation that has already used up its patience.
-func (r *run) stumbled(event engine.Event) {
+func (r *run) retryOrFail(event engine.Event) {
 	w := &r.op.Work
-	if w.Tries++; event.HandlerErrorCode.Passing() && event.CallbackContext == nil && w.Tries < mostTries {
+	if w.Tries++; event.HandlerErrorCode.Transient() && event.CallbackContext == nil && w.Tries < mostTries {
 		w.Message, w.NotBefore = r.env.Secrets.Hide(event.Message), time.Now().UTC().Add(time.Second<<w.Tries)
 		return
 	}
 	code := cmp.Or(event.HandlerErrorCode, fault.InternalFailure)
-	r.failed(fault.New(code, "%s: %s", code, event.Message))
+	r.phaseFailed(fault.New(code, "%s: %s", code, event.Message))
 }
 
-// done ends a phase that succeeded.
-func (r *run) done(model map[string]any) {
+// phaseSucceeded ends a phase that succeeded.
+func (r *run) phaseSucceeded(model map[string]any) {
 	switch w := r.op.Work; w.Phase {
 	case finishing:
 		r.sweep()
@@ -159,16 +159,16 @@ func (r *run) done(model map[string]any) {
 		r.swept()
 	case undoing:
 		r.op.Work.ID = ""
-		r.fail(errors.New(w.Failure))
+		r.answerFailure(errors.New(w.Failure))
 	case deleting:
-		r.succeed(r.op.From, nil)
+		r.answerSuccess(r.op.From, nil)
 	default:
-		r.succeed(w.ID, attributes(model, r.kind.ReadOnly))
+		r.answerSuccess(w.ID, attributes(model, r.kind.ReadOnly))
 	}
 }
 
-// failed ends a phase that did not.
-func (r *run) failed(err error) {
+// phaseFailed ends a phase that did not.
+func (r *run) phaseFailed(err error) {
 	switch w := r.op.Work; {
 	case w.Phase == finishing:
 		r.sweep()
@@ -176,14 +176,14 @@ func (r *run) failed(err error) {
 		r.env.Log.Error("could not remove what an abandoned replacement had made", "id", w.ID, "error", err)
 		r.swept()
 	case w.Phase == undoing:
-		r.fail(fmt.Errorf("%s. The half-made %s could not be removed: %w", w.Failure, w.ID, err))
+		r.answerFailure(fmt.Errorf("%s. The half-made %s could not be removed: %w", w.Failure, w.ID, err))
 	case w.Phase == creating && w.ID != "" && w.ID != r.op.failedID():
 		// The answer will not name the object, so no Delete will come for it.
 		r.op.Work = work{Phase: undoing, ID: w.ID, Failure: r.reason(err)}
 	case w.Phase == restoring && w.ID != r.op.From && fault.Is(err, fault.NotFound):
 		r.op.Work = work{Phase: creating} // the original is gone after all
 	default:
-		r.fail(err)
+		r.answerFailure(err)
 	}
 }
 
@@ -200,7 +200,7 @@ func (r *run) sweep() {
 // swept moves on to the request's own work.
 func (r *run) swept() {
 	if r.RequestType == Delete {
-		r.succeed(r.op.From, nil)
+		r.answerSuccess(r.op.From, nil)
 		return
 	}
 	r.op.Work = work{Phase: planning, Orphan: r.op.Work.Orphan}
@@ -208,17 +208,17 @@ func (r *run) swept() {
 
 func (r *run) outOfTime() {
 	if r.op.Superseded {
-		r.failed(errSuperseded)
+		r.phaseFailed(errSuperseded)
 		return
 	}
-	r.failed(fmt.Errorf("not finished within the ServiceTimeout of %.0f seconds%s", r.timeout().Seconds(), r.progress()))
+	r.phaseFailed(fmt.Errorf("not finished within the ServiceTimeout of %.0f seconds%s", r.timeout().Seconds(), r.progress()))
 }
 
-func (r *run) succeed(id string, data map[string]string) {
+func (r *run) answerSuccess(id string, data map[string]string) {
 	r.conclude(verdict{Status: Success, ID: cmp.Or(id, markerOf(r.op.Key)), Data: data})
 }
 
-func (r *run) fail(err error) {
+func (r *run) answerFailure(err error) {
 	r.conclude(verdict{Status: Failed, Reason: r.reason(err), ID: r.op.failedID()})
 }
 

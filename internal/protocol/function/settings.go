@@ -99,7 +99,7 @@ func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ ma
 
 func configError(err error) error {
 	code := fault.CodeOf(err)
-	if !code.Passing() {
+	if !code.Transient() {
 		code = fault.InvalidTypeConfiguration
 	}
 	return fault.New(code, "%s: %w", configVariable, err)

@@ -72,7 +72,7 @@ func (c Client) Run(ctx context.Context, op *Operation, observe func(engine.Even
 
 		delay := time.Duration(event.CallbackDelaySeconds) * time.Second
 		if event.OperationStatus != engine.InProgress {
-			if retriable := err != nil || event.HandlerErrorCode.Passing(); !retriable || retries == 0 {
+			if retriable := err != nil || event.HandlerErrorCode.Transient(); !retriable || retries == 0 {
 				return event, err
 			}
 			retries--

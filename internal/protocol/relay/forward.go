@@ -25,7 +25,7 @@ const (
 	answerTime = 500 * time.Millisecond
 	// mostFaults, with the back-off, gives an unreachable function some five minutes.
 	mostFaults = 16
-	// faultsKey counts passing faults in the callback context. The function never sees it.
+	// faultsKey counts transient faults in the callback context. The function never sees it.
 	faultsKey = "relayFaultsV1"
 )
 
@@ -113,8 +113,8 @@ func forward(ctx context.Context, env engine.Env, function string, request engin
 
 // interrupted keeps an operation's Id and callback context through a fault of the relay itself.
 func interrupted(err error, request engine.Request, model map[string]any, faults int) engine.Event {
-	callbackContext, passing := request.CallbackContext, fault.CodeOf(err).Passing()
-	if passing && faults < mostFaults {
+	callbackContext, transient := request.CallbackContext, fault.CodeOf(err).Transient()
+	if transient && faults < mostFaults {
 		callbackContext[faultsKey] = faults + 1
 		return engine.Event{
 			OperationStatus: engine.InProgress, Message: "will try again: " + err.Error(),
@@ -124,7 +124,7 @@ func interrupted(err error, request engine.Request, model map[string]any, faults
 	}
 	event := engine.Failure(err)
 	event.ResourceModel = map[string]any{engine.IDProperty: model[engine.IDProperty]}
-	if passing {
+	if transient {
 		event.CallbackContext = callbackContext
 	}
 	return event

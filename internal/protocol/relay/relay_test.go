@@ -139,7 +139,7 @@ func TestFaultsOfTheRelay(t *testing.T) {
 					request.CallbackContext = event.CallbackContext
 					event = c.api.call(t.Context(), request)
 				}
-				if !fault.Is(engine.ErrorOf(event), c.code) || schema.Text(event.ResourceModel) != `{"Id":"i"}` || (callbacks > 0) != c.code.Passing() {
+				if !fault.Is(engine.ErrorOf(event), c.code) || schema.Text(event.ResourceModel) != `{"Id":"i"}` || (callbacks > 0) != c.code.Transient() {
 					t.Errorf("%+v after %d callbacks", event, callbacks)
 				}
 			})

@@ -57,7 +57,7 @@ func (s Server) serve(ctx context.Context, env engine.Env, payload []byte) engin
 	// A Create under way may have made something, which its rollback must be able to find.
 	if model, _ := schema.Object(c.Properties); len(c.CallbackContext) > 0 && engine.IDOf(model) != "" {
 		event.ResourceModel = map[string]any{engine.IDProperty: engine.IDOf(model)}
-		if fault.CodeOf(err).Passing() {
+		if fault.CodeOf(err).Transient() {
 			event.CallbackContext = c.CallbackContext
 		}
 	}

@@ -41,7 +41,7 @@ type conn struct {
 
 	mu       sync.Mutex
 	writing  bool
-	mishap   Mishap // awaits the reply
+	injected Fault // awaits the reply
 	hung     bool
 	closed   bool
 	deadline time.Time
@@ -62,11 +62,11 @@ func (c *conn) Write(data []byte) (int, error) {
 	var begins bool
 	c.update(func() { begins, c.writing = !c.writing && !c.hung, true })
 	if begins {
-		mishap := c.in.begin(Exchange)
-		if mishap == RequestLost || mishap == Expiry {
+		injected := c.in.begin(Exchange)
+		if injected == RequestLost || injected == Expiry {
 			return 0, c.reset("write")
 		}
-		c.update(func() { c.mishap = mishap })
+		c.update(func() { c.injected = injected })
 	}
 	return c.Conn.Write(data)
 }
@@ -77,9 +77,9 @@ func (c *conn) Read(into []byte) (int, error) {
 		return 0, c.hang()
 	}
 	n, err := c.Conn.Read(into)
-	var mishap Mishap
-	c.update(func() { mishap, c.mishap, c.writing, c.hung = c.mishap, "", false, c.mishap == Hang })
-	switch mishap {
+	var injected Fault
+	c.update(func() { injected, c.injected, c.writing, c.hung = c.injected, "", false, c.injected == Hang })
+	switch injected {
 	case "":
 		return n, err
 	case Hang:

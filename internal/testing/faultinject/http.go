@@ -17,12 +17,12 @@ func (in *invocation) RoundTrip(request *http.Request) (*http.Response, error) {
 	forged := func(status int, body string, header http.Header) (*http.Response, error) {
 		return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body)), Request: request}, nil
 	}
-	mishap := in.begin(step)
+	injected := in.begin(step)
 	if in.Expired() {
 		// Some gateways quote what they refuse.
 		return forged(http.StatusUnauthorized, "expired: "+request.Header.Get("Authorization"), http.Header{})
 	}
-	switch mishap {
+	switch injected {
 	case RequestLost:
 		return nil, errLost
 	case Hang:
@@ -39,13 +39,13 @@ func (in *invocation) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 
 	reply, err := in.Env.Transport.RoundTrip(request)
-	if err != nil || mishap == "" {
+	if err != nil || injected == "" {
 		return reply, err
 	}
 	body, _ := io.ReadAll(reply.Body) // a part of it would do
 	_ = reply.Body.Close()
 	reply.ContentLength = -1
-	switch mishap {
+	switch injected {
 	case Death:
 		in.end(errDied)
 		return nil, errDied

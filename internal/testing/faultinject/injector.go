@@ -24,62 +24,62 @@ const (
 	Exchange
 )
 
-// Mishap is a way for a step to go wrong.
-type Mishap string
+// Fault is a way for a step to go wrong.
+type Fault string
 
-// The mishaps. Unless its comment says so, a mishap keeps the request from the vendor.
+// The faults. Unless its comment says so, a fault keeps the request from the vendor.
 const (
-	RequestLost     Mishap = "request-lost"
-	ReplyLost       Mishap = "reply-lost" // takes effect
-	Throttled       Mishap = "429"
-	ThrottledAWhile Mishap = "429-retry-after"
-	Unavailable     Mishap = "503"
-	GatewayTimeout  Mishap = "504"      // takes effect
-	CutOff          Mishap = "cut-off"  // takes effect
-	NotJSON         Mishap = "not-json" // takes effect
-	Endless         Mishap = "endless"  // takes effect
-	Hang            Mishap = "hang"     // takes effect on a connection
-	Death           Mishap = "death"    // takes effect, and the handler never learns of it
+	RequestLost     Fault = "request-lost"
+	ReplyLost       Fault = "reply-lost" // takes effect
+	Throttled       Fault = "429"
+	ThrottledAWhile Fault = "429-retry-after"
+	Unavailable     Fault = "503"
+	GatewayTimeout  Fault = "504"      // takes effect
+	CutOff          Fault = "cut-off"  // takes effect
+	NotJSON         Fault = "not-json" // takes effect
+	Endless         Fault = "endless"  // takes effect
+	Hang            Fault = "hang"     // takes effect on a connection
+	Death           Fault = "death"    // takes effect, and the handler never learns of it
 	// In these the same event runs again while the step waits. They differ in whose answer counts.
-	SlowTwin  Mishap = "slow-twin"
-	QuickTwin Mishap = "quick-twin"
+	SlowTwin  Fault = "slow-twin"
+	QuickTwin Fault = "quick-twin"
 	// Ignored answers a write with success.
-	Ignored Mishap = "ignored"
+	Ignored Fault = "ignored"
 	// These last until the operation ends. An outage begins as the step takes effect.
-	Expiry Mishap = "expired-credential"
-	Outage Mishap = "outage"
+	Expiry Fault = "expired-credential"
+	Outage Fault = "outage"
 )
 
-// Mishaps lists those that can befall a kind of step.
-func (s Step) Mishaps() []Mishap {
-	mishaps := []Mishap{RequestLost, Hang, Death, SlowTwin, QuickTwin, Expiry, Outage}
+// Faults lists those that can befall a kind of step.
+func (s Step) Faults() []Fault {
+	faults := []Fault{RequestLost, Hang, Death, SlowTwin, QuickTwin, Expiry, Outage}
 	if s != Dial {
-		mishaps = append(mishaps, ReplyLost, CutOff)
+		faults = append(faults, ReplyLost, CutOff)
 	}
 	if s == HTTPRead || s == HTTPWrite {
-		mishaps = append(mishaps, Throttled, ThrottledAWhile, Unavailable, GatewayTimeout, NotJSON, Endless)
+		faults = append(faults, Throttled, ThrottledAWhile, Unavailable, GatewayTimeout, NotJSON, Endless)
 	}
 	if s == HTTPWrite {
-		mishaps = append(mishaps, Ignored)
+		faults = append(faults, Ignored)
 	}
-	return mishaps
+	return faults
 }
 
-// Passing reports whether an operation should succeed in spite of the mishap.
-func (m Mishap) Passing() bool { return m != Ignored && m != Expiry && m != Outage }
+// Transient reports whether an operation should succeed in spite of the fault.
+func (m Fault) Transient() bool { return m != Ignored && m != Expiry && m != Outage }
 
 var (
-	errLost = errors.New("connection reset by the saboteur")
+	errLost = errors.New("connection reset by the injector")
 	errDied = errors.New("the handler died")
 )
 
-// Saboteur spoils one step of the invocations that run through it.
-type Saboteur struct {
+// Injector spoils one step of the invocations that run through it.
+type Injector struct {
 	// Env is the real way to the vendor.
 	Env engine.Env
-	// Mishap befalls step number At, counted from 1. With At 0, steps are only counted.
-	Mishap Mishap
-	At     int
+	// Fault befalls step number At, counted from 1. With At 0, steps are only counted.
+	Fault Fault
+	At    int
 	// RealTicks must come from a ticker made outside the bubble. Virtual time stands still while a
 	// twin waits for a database's lock, so only real time can tell the lock's holder to go on.
 	RealTicks <-chan time.Time
@@ -89,25 +89,25 @@ type Saboteur struct {
 }
 
 // Steps returns the steps so far.
-func (s *Saboteur) Steps() []Step {
+func (s *Injector) Steps() []Step {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.steps
 }
 
-// Struck reports whether the mishap has happened.
-func (s *Saboteur) Struck() bool { return s.At > 0 && len(s.Steps()) >= s.At }
+// Struck reports whether the fault has happened.
+func (s *Injector) Struck() bool { return s.At > 0 && len(s.Steps()) >= s.At }
 
 // Expired reports whether the caller should from now on be given a credential that no longer works.
-func (s *Saboteur) Expired() bool { return s.Mishap == Expiry && s.Struck() }
+func (s *Injector) Expired() bool { return s.Fault == Expiry && s.Struck() }
 
 // Handler is one invocation of a Lambda function, whose answer may be nothing.
 type Handler func(ctx context.Context, env engine.Env) ([]byte, error)
 
 // Invoke runs a handler as Lambda would: nothing that it opened outlasts it, and if it dies there is
 // an error in place of its answer.
-func (s *Saboteur) Invoke(ctx context.Context, handler Handler) ([]byte, error) {
-	in := &invocation{Saboteur: s, twin: func() ([]byte, error) { return s.Invoke(ctx, handler) }}
+func (s *Injector) Invoke(ctx context.Context, handler Handler) ([]byte, error) {
+	in := &invocation{Injector: s, twin: func() ([]byte, error) { return s.Invoke(ctx, handler) }}
 	own, kill := context.WithCancelCause(ctx)
 	in.kill = kill
 	env := s.Env
@@ -120,7 +120,7 @@ func (s *Saboteur) Invoke(ctx context.Context, handler Handler) ([]byte, error) 
 	in.end(context.Canceled)
 	if in.twinDone != nil {
 		<-in.twinDone
-		if s.Mishap == QuickTwin {
+		if s.Fault == QuickTwin {
 			return in.twinAnswer, in.twinErr
 		}
 	}
@@ -128,7 +128,7 @@ func (s *Saboteur) Invoke(ctx context.Context, handler Handler) ([]byte, error) 
 }
 
 type invocation struct {
-	*Saboteur
+	*Injector
 	kill  context.CancelCauseFunc
 	ended bool
 	conns []net.Conn
@@ -151,7 +151,7 @@ func (in *invocation) end(cause error) {
 }
 
 // begin counts a step and returns what befalls it, or "".
-func (in *invocation) begin(step Step) Mishap {
+func (in *invocation) begin(step Step) Fault {
 	in.mu.Lock()
 	if in.ended {
 		in.mu.Unlock()
@@ -164,17 +164,17 @@ func (in *invocation) begin(step Step) Mishap {
 	switch {
 	case in.At == 0 || number < in.At:
 		return ""
-	case number > in.At && in.Mishap == Outage:
+	case number > in.At && in.Fault == Outage:
 		return RequestLost
 	case number > in.At:
 		return ""
-	case in.Mishap == SlowTwin || in.Mishap == QuickTwin:
+	case in.Fault == SlowTwin || in.Fault == QuickTwin:
 		in.letTwinPass(step)
 		return ""
-	case in.Mishap == Outage:
+	case in.Fault == Outage:
 		return ReplyLost
 	default:
-		return in.Mishap
+		return in.Fault
 	}
 }
 

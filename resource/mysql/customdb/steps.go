@@ -84,7 +84,7 @@ func (r *request) advance(ctx context.Context, p progress) engine.Event {
 			return r.waiting(p, event.CallbackDelaySeconds, fmt.Sprintf("the %s: %s", next.Part, event.Message))
 		case err == nil, next.Action == engine.Delete && fault.Is(err, fault.NotFound):
 			p.Steps, p.Context, p.Tries = p.Steps[1:], nil, 0
-		case fault.CodeOf(err).Passing() && event.CallbackContext == nil && p.Tries+1 < mostTries:
+		case fault.CodeOf(err).Transient() && event.CallbackContext == nil && p.Tries+1 < mostTries:
 			p.Tries++
 			return r.waiting(p, 5, event.Message)
 		case p.Code != "":

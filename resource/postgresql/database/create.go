@@ -68,7 +68,7 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 			"ALTER DATABASE "+draftOf(*want.Name)+" RENAME TO "+name,
 			"COMMENT ON DATABASE "+name+" IS "+postgresql.Literal(change.Stamp))
 	})
-	if err != nil && !fault.CodeOf(err).Passing() {
+	if err != nil && !fault.CodeOf(err).Transient() {
 		return errors.Join(err, dropDraft(ctx, conn, *want.Name)) // After AlreadyExists, no Delete follows.
 	}
 	return err

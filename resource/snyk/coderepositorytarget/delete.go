@@ -74,7 +74,7 @@ func (d *deletion) mayBeImporting(repo *repository, declared *Model) bool {
 // abandon removes what a Create's imports made once they have failed for good. The rollback would
 // do so too, but it would first have to wait, taking the half-made target for one still importing.
 func (op *operation) abandon(ctx context.Context, err error) error {
-	if failure, coded := errors.AsType[*fault.Error](err); !coded || failure.Code.Passing() {
+	if failure, coded := errors.AsType[*fault.Error](err); !coded || failure.Code.Transient() {
 		return err
 	}
 	if op.repo.observe(ctx) == nil {

@@ -84,7 +84,7 @@ func (op *operation) start(ctx context.Context) (err error) {
 		op.Import.Job, op.Import.Since = job, time.Now().Unix()
 		return op.pending("")
 	}
-	if fault.CodeOf(err).Passing() && !fault.Is(err, fault.Throttling) {
+	if fault.CodeOf(err).Transient() && !fault.Is(err, fault.Throttling) {
 		// The request may have arrived all the same.
 		op.Import.Since = cmp.Or(op.Import.Since, time.Now().Unix())
 	}
@@ -108,7 +108,7 @@ func (op *operation) source() snyk.Source {
 
 // explainRefusal says what a status means for an import, where the organisation has just answered.
 func (op *operation) explainRefusal(err error) error {
-	status, words := rest.Status(err), rest.Words(err)
+	status, words := rest.Status(err), rest.VendorMessage(err)
 	refuse := func(code fault.Code, advice string) error {
 		return fault.New(code, "Snyk refused to import %s (%d: %s). %s", op.subject(), status, words, advice)
 	}

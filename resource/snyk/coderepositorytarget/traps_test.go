@@ -65,7 +65,7 @@ func TestAnExistingTargetIsNeverAdopted(t *testing.T) {
 		scenario(t, fmt.Sprint("first look answered with ", status), func(s *stack) {
 			s.snyk.Fail(func(sim.Call) int { return status })
 			o := s.create(apiWith())
-			if !fault.CodeOf(o.err).Passing() || o.id != "" || o.model != nil || len(s.writes()) > 0 {
+			if !fault.CodeOf(o.err).Transient() || o.id != "" || o.model != nil || len(s.writes()) > 0 {
 				s.Errorf("got %+v, want a retriable failure with no Id", o)
 			}
 		})

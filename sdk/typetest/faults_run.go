@@ -19,12 +19,12 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// faultProtocols connect a stack to an ordeal's handler, with every invocation going through it.
+// faultProtocols connect a stack to a faultRun's handler, with every invocation going through it.
 var faultProtocols = []struct {
 	name    string
-	connect func(*ordeal) protocol
+	connect func(*faultRun) protocol
 }{
-	{"registry", func(o *ordeal) protocol {
+	{"registry", func(o *faultRun) protocol {
 		w := *o.world
 		w.client.Retries = 2
 		w.client.Invoke = func(ctx context.Context, payload []byte) ([]byte, error) {
@@ -34,7 +34,7 @@ var faultProtocols = []struct {
 		}
 		return viaRegistry{&w}
 	}},
-	{"custom", func(o *ordeal) protocol {
+	{"custom", func(o *faultRun) protocol {
 		ledger := new(custom.Memory)
 		var stack *customtest.Stack
 		stack = customtest.Calling(o, func(ctx context.Context, payload []byte) error {
@@ -50,14 +50,14 @@ var faultProtocols = []struct {
 	}},
 }
 
-// ordeal is one story with one mishap.
-type ordeal struct {
+// faultRun is one story with one fault.
+type faultRun struct {
 	*world
 	set   inputSet
 	stack protocol
-	// planned strikes during underFire. At other times active is a saboteur with no plan.
-	planned *faultinject.Saboteur
-	active  atomic.Pointer[faultinject.Saboteur]
+	// planned strikes during withFault. At other times active is an injector with no plan.
+	planned *faultinject.Injector
+	active  atomic.Pointer[faultinject.Injector]
 	// leakReported excuses one object that the rollback could not know of.
 	leakReported bool
 
@@ -66,9 +66,9 @@ type ordeal struct {
 	output bytes.Buffer
 }
 
-func (o *ordeal) endure(story func(*ordeal)) {
+func (o *faultRun) play(story func(*faultRun)) {
 	o.planned.Env.Log = slog.New(slog.NewJSONHandler(o, nil))
-	o.active.Store(&faultinject.Saboteur{Env: o.planned.Env})
+	o.active.Store(&faultinject.Injector{Env: o.planned.Env})
 	// A driver may still be closing a connection in the background when a test fails.
 	defer time.Sleep(time.Minute)
 
@@ -85,23 +85,23 @@ func (o *ordeal) endure(story func(*ordeal)) {
 	}
 }
 
-func (o *ordeal) Write(text []byte) (int, error) {
+func (o *faultRun) Write(text []byte) (int, error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	return o.output.Write(text)
 }
 
-func (o *ordeal) underFire(operation func() error) error {
+func (o *faultRun) withFault(operation func() error) error {
 	defer o.active.Store(o.active.Swap(o.planned))
 	return operation()
 }
 
-func (o *ordeal) invoke(ctx context.Context, handler faultinject.Handler) ([]byte, error) {
+func (o *faultRun) invoke(ctx context.Context, handler faultinject.Handler) ([]byte, error) {
 	return o.active.Load().Invoke(ctx, handler)
 }
 
 // handle is the type's handler, held to the contract and to CloudFormation's time limits.
-func (o *ordeal) handle(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
+func (o *faultRun) handle(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
 	if o.active.Load().Expired() {
 		request.Config = o.expiredConfig()
 	}
@@ -123,7 +123,7 @@ func (o *ordeal) handle(ctx context.Context, env engine.Env, request engine.Requ
 	return event
 }
 
-func (o *ordeal) expiredConfig() json.RawMessage {
+func (o *faultRun) expiredConfig() json.RawMessage {
 	config, _ := schema.Object(o.config) // it was encoded here
 	return schema.JSON(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
 		if node != nil && node.Secret() {
@@ -133,16 +133,16 @@ func (o *ordeal) expiredConfig() json.RawMessage {
 	}))
 }
 
-// expectSuccess excuses a failure only where the mishap is one that does not pass.
-func (o *ordeal) expectSuccess(err error) {
+// expectSuccess excuses a failure only where the fault is one that does not pass.
+func (o *faultRun) expectSuccess(err error) {
 	o.Helper()
-	if err != nil && o.planned.Mishap.Passing() {
-		o.Errorf("one passing fault failed the operation: %s: %v", fault.CodeOf(err), err)
+	if err != nil && o.planned.Fault.Transient() {
+		o.Errorf("one transient fault failed the operation: %s: %v", fault.CodeOf(err), err)
 	}
 }
 
 // expectSettled compares inventories once any job that the vendor had begun has had time to end.
-func (o *ordeal) expectSettled(when string, want []string) {
+func (o *faultRun) expectSettled(when string, want []string) {
 	o.Helper()
 	time.Sleep(15 * time.Minute)
 	got := o.inventory()
