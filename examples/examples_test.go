@@ -8,7 +8,7 @@ import (
 	"github.com/outboard-cfn/outboard/examples"
 	"github.com/outboard-cfn/outboard/internal/cli"
 	"github.com/outboard-cfn/outboard/internal/cli/document"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource"
 )
 
@@ -48,7 +48,7 @@ func TestTheConfigurationSuitsEveryType(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	config, err := schema.Object(text)
+	config, err := jsonvalue.Object(text)
 	if err != nil {
 		t.Fatal(err)
 	}

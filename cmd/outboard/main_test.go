@@ -16,7 +16,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/examples"
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
@@ -77,7 +77,7 @@ func (a ambush) survive(t *testing.T, binary string, resume bool) {
 	}
 	outboard := func(args ...string) *exec.Cmd {
 		command := testenv.Command(t, binary, append(args, template)...)
-		command.Env = []string{"OUTBOARD_CONFIG=" + schema.Text(box.Config(server.URL)), "AWS_EC2_METADATA_DISABLED=true"}
+		command.Env = []string{"OUTBOARD_CONFIG=" + jsonvalue.Text(box.Config(server.URL)), "AWS_EC2_METADATA_DISABLED=true"}
 		return command
 	}
 	succeed := func(args ...string) {

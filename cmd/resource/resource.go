@@ -14,8 +14,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	target "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -56,9 +56,9 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 			TypeName:        target.Type.Name(),
 			Action:          action,
 			Token:           token,
-			Properties:      schema.JSON(desired),
-			Previous:        schema.JSON(previous),
-			Config:          schema.JSON(config),
+			Properties:      jsonvalue.Raw(desired),
+			Previous:        jsonvalue.Raw(previous),
+			Config:          jsonvalue.Raw(config),
 			CallbackContext: r.CallbackContext,
 			NextToken:       r.RequestContext.NextToken,
 		})
@@ -70,6 +70,6 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 }
 
 func progressEvent(event engine.Event) (converted handler.ProgressEvent, err error) {
-	err = schema.Convert(event, &converted)
+	err = jsonvalue.Convert(event, &converted)
 	return converted, err
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/dev/project"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	target "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
@@ -26,7 +26,7 @@ func TestContractThroughTheGeneratedEntryPoint(t *testing.T) {
 	inputs := project.Files{}
 	for _, kind := range []string{"create", "update", "invalid"} {
 		name := "inputs/inputs_1_" + kind + ".json"
-		inputs[name] = []byte(schema.Text(schema.Stringify(readModel(t, filepath.Join(dir, name)))))
+		inputs[name] = []byte(jsonvalue.Text(jsonvalue.Stringify(readModel(t, filepath.Join(dir, name)))))
 	}
 	if err := errors.Join(os.RemoveAll(filepath.Join(dir, "inputs")), inputs.Write(dir)); err != nil {
 		t.Fatal(err)
@@ -54,7 +54,7 @@ func readModel(t *testing.T, path string) map[string]any {
 	if err != nil {
 		t.Fatal(err)
 	}
-	model, err := schema.Object(text)
+	model, err := jsonvalue.Object(text)
 	if err != nil {
 		t.Fatal(err)
 	}

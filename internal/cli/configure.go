@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 type configureReport struct {
@@ -113,7 +113,7 @@ func (a *app) configure(ctx context.Context, region string, sections map[string]
 	for i := range report.Types {
 		t := &report.Types[i]
 		document := map[string]any{t.service: sections[t.service]}
-		_, err := awsapi.SetTypeConfiguration(ctx, config, t.Name, []byte(schema.Text(document)))
+		_, err := awsapi.SetTypeConfiguration(ctx, config, t.Name, []byte(jsonvalue.Text(document)))
 		switch {
 		case err == nil:
 			t.Status = typeConfigured

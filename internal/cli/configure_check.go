@@ -9,6 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -17,7 +18,7 @@ import (
 
 // checkSections returns a configuration's sections with the schemas' types, or all that is wrong with it.
 func checkSections(catalog engine.Catalog, raw json.RawMessage) (sections map[string]any, warnings []string, err error) {
-	document, err := schema.Object(raw)
+	document, err := jsonvalue.Object(raw)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the configuration is not an object: %w", err)
 	}
@@ -62,7 +63,7 @@ func checkSections(catalog engine.Catalog, raw json.RawMessage) (sections map[st
 }
 
 func malformedReferences(document map[string]any) (problems schema.Problems) {
-	texts := schema.Strings(document)
+	texts := jsonvalue.Strings(document)
 	for _, path := range slices.Sorted(maps.Keys(texts)) {
 		if _, err := dynref.Find(texts[path]); err != nil {
 			problems.Add(path, "%v", err)
@@ -75,10 +76,10 @@ func malformedReferences(document map[string]any) (problems schema.Problems) {
 // secrets, so a section with a reference anywhere else is not tried.
 func tryConfig(t *engine.Type, document map[string]any) error {
 	masked := t.Schema().Config.Masked(document)
-	if slices.ContainsFunc(slices.Collect(maps.Values(schema.Strings(masked))), dynref.Contains) {
+	if slices.ContainsFunc(slices.Collect(maps.Values(jsonvalue.Strings(masked))), dynref.Contains) {
 		return nil
 	}
-	config := schema.JSON(masked)
+	config := jsonvalue.Raw(masked)
 	if function, err := relay.FunctionFor(t.Name(), config); function != "" || err != nil {
 		return err
 	}

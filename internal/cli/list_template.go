@@ -10,7 +10,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/cli/stack"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // templateOf retains every object, since whoever imports one did not make it. An object that no
@@ -69,7 +69,7 @@ func writeYAML(text *strings.Builder, value any, indent string) {
 	case isText:
 		text.WriteString(" " + document.Quote(scalar) + "\n")
 	case len(object) == 0 && len(list) == 0:
-		text.WriteString(" " + schema.Text(value) + "\n")
+		text.WriteString(" " + jsonvalue.Text(value) + "\n")
 	default:
 		lead := "\n" + indent
 		if strings.HasSuffix(text.String(), "-") {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/cli/stack"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 type planReport struct {
@@ -115,7 +115,7 @@ func printChange(c *console, change stack.Change, full bool) {
 	}
 	c.Printf("    %s\n", faint("its handler receives:"))
 	for _, name := range slices.Sorted(maps.Keys(change.Properties)) {
-		c.Printf("      %s: %s\n", name, schema.Text(change.Properties[name]))
+		c.Printf("      %s: %s\n", name, jsonvalue.Text(change.Properties[name]))
 	}
 	c.Printf("\n")
 }
@@ -124,6 +124,6 @@ func printSide(c *console, side string, value any) {
 	if value == nil {
 		c.Printf("      %-9s %s\n", faint(side), faint("(not set)"))
 	} else {
-		c.Printf("      %-9s %s\n", faint(side), schema.Text(value))
+		c.Printf("      %-9s %s\n", faint(side), jsonvalue.Text(value))
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 )
 
@@ -28,7 +28,7 @@ func stuckStack(t *testing.T, requestType string) (*customtest.Stack, customtest
 func TestRescueShowsTheAnswerAndSendsItOnlyWhenConfirmed(t *testing.T) {
 	stack, request := stuckStack(t, "Delete")
 	log := filepath.Join(t.TempDir(), "function.log")
-	if err := os.WriteFile(log, []byte("START\n"+strings.ReplaceAll(schema.Text(request), `"`, "'")+"\nEND\n"), 0o600); err != nil {
+	if err := os.WriteFile(log, []byte("START\n"+strings.ReplaceAll(jsonvalue.Text(request), `"`, "'")+"\nEND\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	shown := run(t, "rescue", log).expect(t, exitError, "Delete of Stuck (Custom::Anything) in the stack test", `"Status": "SUCCESS"`, "--yes")
@@ -43,7 +43,7 @@ func TestRescueShowsTheAnswerAndSendsItOnlyWhenConfirmed(t *testing.T) {
 
 func TestRescueFailsACreateFromStandardInput(t *testing.T) {
 	stack, request := stuckStack(t, "Create")
-	runOn(t.Context(), System{In: strings.NewReader(schema.Text(request))}, "rescue", "-y", "--reason", "gave up").expect(t, exitOK, "Sent FAILED")
+	runOn(t.Context(), System{In: strings.NewReader(jsonvalue.Text(request))}, "rescue", "-y", "--reason", "gave up").expect(t, exitOK, "Sent FAILED")
 	if answer, err := stack.Await(request); err != nil || answer.Status != "FAILED" || answer.Reason != "gave up" {
 		t.Errorf("got %+v, %v", answer, err)
 	}
@@ -56,6 +56,6 @@ func TestRescueExplainsAnExpiredURL(t *testing.T) {
 	defer bucket.Close()
 	_, request := stuckStack(t, "Update")
 	request["ResponseURL"] = bucket.URL + "/key"
-	runOn(t.Context(), System{In: strings.NewReader(schema.Text(request))}, "rescue", "-", "-y").
+	runOn(t.Context(), System{In: strings.NewReader(jsonvalue.Text(request))}, "rescue", "-", "-y").
 		expect(t, exitError, "has expired", "continue-update-rollback --stack-name test --resources-to-skip Stuck")
 }

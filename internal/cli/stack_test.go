@@ -15,7 +15,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
@@ -44,7 +44,7 @@ func atDesk(t *testing.T, simulator http.Handler, config func(url string) map[st
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
 		network := new(typetest.Network)
-		environment := map[string]string{"OUTBOARD_CONFIG": schema.Text(config(network.Serve(simulator)))}
+		environment := map[string]string{"OUTBOARD_CONFIG": jsonvalue.Text(config(network.Serve(simulator)))}
 		scenario(desk{t, t.TempDir(), System{Env: engine.Env{Transport: network}, Getenv: func(name string) string { return environment[name] }}})
 	})
 }
@@ -72,8 +72,8 @@ func (d desk) run(code int, args ...string) outcome {
 // expectJSON pins a report. The time and wording of events are no part of the format.
 func (o outcome) expectJSON(t *testing.T, want string) {
 	t.Helper()
-	got, err := schema.Object([]byte(o.out))
-	wanted, wantErr := schema.Object([]byte(want))
+	got, err := jsonvalue.Object([]byte(o.out))
+	wanted, wantErr := jsonvalue.Object([]byte(want))
 	if err != nil || wantErr != nil {
 		t.Fatal(err, wantErr, o.out)
 	}
@@ -82,7 +82,7 @@ func (o outcome) expectJSON(t *testing.T, want string) {
 		if _, err := time.Parse(time.RFC3339, last["time"].(string)); err != nil {
 			t.Error(err)
 		}
-		got["events"] = []any{schema.Without(last, "time")}
+		got["events"] = []any{jsonvalue.Without(last, "time")}
 	}
 	if diff := cmp.Diff(wanted, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)

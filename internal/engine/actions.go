@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -96,9 +96,9 @@ func (c *call) readBack(ctx context.Context, v vendor) error {
 	for _, d := range c.Schema().Diff(c.step.desired, live) {
 		found := "nothing"
 		if d.Got != nil {
-			found = schema.Text(d.Got)
+			found = jsonvalue.Text(d.Got)
 		}
-		ignored = append(ignored, fmt.Sprintf("%s (wanted %s, found %s)", d.Path, schema.Text(d.Want), found))
+		ignored = append(ignored, fmt.Sprintf("%s (wanted %s, found %s)", d.Path, jsonvalue.Text(d.Want), found))
 	}
 	if len(ignored) > 0 {
 		return c.recheck(valueRechecks, "%s accepted the request, but did not apply %s", c.Service(), strings.Join(ignored, ", "))
@@ -174,7 +174,7 @@ func (c *call) live(ctx context.Context, v vendor) (properties, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(key, schema.Without(model, c.Schema().WriteOnly...))
+	maps.Copy(key, jsonvalue.Without(model, c.Schema().WriteOnly...))
 	key[IDProperty] = c.state.ID
 	return key, nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -32,7 +33,7 @@ func (t *Type) TryConfig(env Env, config json.RawMessage) error {
 
 // withVendor opens the type's handlers for the length of use.
 func (t *Type) withVendor(env Env, config json.RawMessage, use func(vendor) error) error {
-	document, err := schema.Object(config)
+	document, err := jsonvalue.Object(config)
 	if err != nil {
 		return fault.New(fault.InvalidTypeConfiguration, "the configuration is not a JSON object: %w", err)
 	}
@@ -63,7 +64,7 @@ func hide(env Env, root *schema.Node, object map[string]any) {
 
 // unresolved finds dynamic references that nobody resolved, lest their text become a password.
 func unresolved(object map[string]any) (problems schema.Problems) {
-	texts := schema.Strings(object)
+	texts := jsonvalue.Strings(object)
 	for _, path := range slices.Sorted(maps.Keys(texts)) {
 		if _, rest, found := strings.Cut(texts[path], "{{resolve:"); found && strings.Contains(rest, "}}") {
 			problems.Add(path, "holds a dynamic reference that was not resolved; check its spelling, and use "+

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -34,7 +35,7 @@ func TestCreateResumesFromAVersion1Context(t *testing.T) {
 			}
 			return nil
 		}
-		saved, _ := schema.Object([]byte(`{"v":1,"started":946684800,"claimed":true,"id":"shop-widget:v1:top:bolt",
+		saved, _ := jsonvalue.Object([]byte(`{"v":1,"started":946684800,"claimed":true,"id":"shop-widget:v1:top:bolt",
 			"progress":{"Job":"7"},"faults":2,"faultsSince":946684800,"rechecks":1}`))
 		event := s.call(s.Context(), engine.Request{Action: engine.Create, Properties: json.RawMessage(bolt), CallbackContext: saved})
 		s.same(engine.IDOf(event.ResourceModel), `"`+widgetID+`"`)

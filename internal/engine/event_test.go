@@ -8,7 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go/service/cloudformation"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -17,11 +17,11 @@ func TestEventIsThePluginsProgressEvent(t *testing.T) {
 	for ours, theirs := range map[engine.Status]handler.Status{
 		engine.InProgress: handler.InProgress, engine.Success: handler.Success, engine.Failed: handler.Failed,
 	} {
-		got := schema.Text(engine.Event{
+		got := jsonvalue.Text(engine.Event{
 			OperationStatus: ours, HandlerErrorCode: fault.NotFound, Message: "m", CallbackContext: model, CallbackDelaySeconds: 1,
 			ResourceModel: model, ResourceModels: []map[string]any{model}, NextToken: "n",
 		})
-		want := schema.Text(handler.ProgressEvent{
+		want := jsonvalue.Text(handler.ProgressEvent{
 			OperationStatus: theirs, HandlerErrorCode: "NotFound", Message: "m", CallbackContext: model, CallbackDelaySeconds: 1,
 			ResourceModel: model, ResourceModels: []any{model}, NextToken: "n",
 		})

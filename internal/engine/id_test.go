@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 func TestVersion1Ids(t *testing.T) {
@@ -39,8 +39,8 @@ func TestAnyNameRoundTripsThroughItsId(t *testing.T) {
 		for range 200 {
 			key := map[string]any{"Shelf": random(), "Name": random()}
 			clear(s.widgets)
-			key["Id"] = engine.IDOf(s.run(engine.Create, schema.Text(key)).last().ResourceModel)
-			s.same(s.run(engine.Read, schema.Text(map[string]any{"Id": key["Id"]})).last().ResourceModel, schema.Text(key))
+			key["Id"] = engine.IDOf(s.run(engine.Create, jsonvalue.Text(key)).last().ResourceModel)
+			s.same(s.run(engine.Read, jsonvalue.Text(map[string]any{"Id": key["Id"]})).last().ResourceModel, jsonvalue.Text(key))
 		}
 	})
 }

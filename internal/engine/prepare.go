@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -15,11 +16,11 @@ type work func(ctx context.Context, v vendor) error
 
 // prepare checks the request, as far as its action uses it, and returns the work to do.
 func (c *call) prepare() (work, error) {
-	given, err := schema.Object(c.request.Properties)
+	given, err := jsonvalue.Object(c.request.Properties)
 	if err != nil {
 		return nil, fault.New(fault.InvalidRequest, "the properties cannot be read: %w", err)
 	}
-	previous, err := schema.Object(c.request.Previous)
+	previous, err := jsonvalue.Object(c.request.Previous)
 	if err != nil {
 		return nil, fault.New(fault.InvalidRequest, "the previous properties cannot be read: %w", err)
 	}
@@ -45,7 +46,7 @@ func (c *call) prepare() (work, error) {
 
 func (c *call) prepareCreate(given properties) error {
 	if c.resumed() {
-		given = schema.Without(given, IDProperty)
+		given = jsonvalue.Without(given, IDProperty)
 	}
 	if err := c.declare(given); err != nil {
 		return err
@@ -65,11 +66,11 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	}
 	s, key := c.Schema(), c.step.desired
 	// Cloud Control sends Read's output with a patch, so read-only values are no mistake here.
-	if err := c.declare(schema.Without(given, s.ReadOnly...)); err != nil {
+	if err := c.declare(jsonvalue.Without(given, s.ReadOnly...)); err != nil {
 		return err
 	}
 	// What is wrong with the previous properties must not block the rollback away from them.
-	c.step.previous = c.sound(schema.Without(previous, s.ReadOnly...))
+	c.step.previous = c.sound(jsonvalue.Without(previous, s.ReadOnly...))
 	c.step.desired = s.WithDefaults(c.declared, c.step.previous)
 
 	var problems schema.Problems
@@ -93,7 +94,7 @@ func (c *call) prepareDelete(given properties) error {
 		return err
 	}
 	s := c.Schema()
-	c.declared = schema.Without(c.sound(given), slices.Concat(c.key, s.ReadOnly)...)
+	c.declared = jsonvalue.Without(c.sound(given), slices.Concat(c.key, s.ReadOnly)...)
 	maps.DeleteFunc(c.declared, func(name string, _ any) bool { return s.Root.Child(name).Secret() })
 	maps.Copy(c.step.desired, c.declared)
 	return nil

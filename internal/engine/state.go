@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -35,7 +35,7 @@ func loadState(callbackContext map[string]any) (state, error) {
 		return state{Version: stateVersion, Started: time.Now().Unix()}, nil
 	}
 	var s state
-	if err := schema.Convert(callbackContext, &s); err != nil || s.Version != stateVersion {
+	if err := jsonvalue.Convert(callbackContext, &s); err != nil || s.Version != stateVersion {
 		return state{}, fault.New(fault.InternalFailure,
 			"the callback context is damaged or comes from a later release; make that release the default again and retry")
 	}
@@ -46,7 +46,7 @@ func loadState(callbackContext map[string]any) (state, error) {
 
 func (s state) callbackContext() map[string]any {
 	context := map[string]any{}
-	return must(context, schema.Convert(s, &context))
+	return must(context, jsonvalue.Convert(s, &context))
 }
 
 func canonical(text json.RawMessage) json.RawMessage {
@@ -54,5 +54,5 @@ func canonical(text json.RawMessage) json.RawMessage {
 		return nil
 	}
 	var value any
-	return schema.JSON(must(&value, schema.Convert(text, &value)))
+	return jsonvalue.Raw(must(&value, jsonvalue.Convert(text, &value)))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -37,7 +38,7 @@ func Define[C, M any](definition Definition[C, M]) *Type {
 		},
 		open: func(env Env, section any) (vendor, error) {
 			var config C
-			if err := schema.Convert(section, &config); err != nil {
+			if err := jsonvalue.Convert(section, &config); err != nil {
 				return nil, err
 			}
 			handlers, err := definition.Open(env, config)
@@ -68,7 +69,7 @@ func (t *Type) Key() []string { return t.key }
 // They may hold schema.Unknown.
 func (t *Type) Check(properties map[string]any) (map[string]any, schema.Problems) {
 	s := t.Schema()
-	decoded, problems := s.Root.Decode(schema.Without(properties, s.ReadOnly...))
+	decoded, problems := s.Root.Decode(jsonvalue.Without(properties, s.ReadOnly...))
 
 	// The type's own rules see only sound values, and cannot tell the rest from absent ones.
 	sound := maps.Clone(decoded)

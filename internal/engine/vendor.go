@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"io"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -105,10 +105,10 @@ func (v typed[M]) close() error {
 
 func toModel[M any](m properties) *M {
 	model := new(M)
-	return must(model, schema.Convert(m, model))
+	return must(model, jsonvalue.Convert(m, model))
 }
 
 func fromModel[M any](model *M) properties {
 	m := properties{}
-	return must(m, schema.Convert(*model, &m))
+	return must(m, jsonvalue.Convert(*model, &m))
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -171,7 +172,7 @@ func (s *shop) Update(ctx context.Context, change *engine.Change[widget]) error 
 	if !ok {
 		return fault.New(fault.NotFound, "no such widget")
 	}
-	err := schema.Convert(change.Desired, &w)
+	err := jsonvalue.Convert(change.Desired, &w)
 	s.widgets[s.place(&w)] = w
 	return err
 }
@@ -215,7 +216,7 @@ func (s *shop) run(action engine.Action, properties string, previous ...string) 
 		if events = append(events, event); event.OperationStatus != engine.InProgress {
 			return events
 		}
-		request.Properties, request.CallbackContext = schema.JSON(event.ResourceModel), event.CallbackContext
+		request.Properties, request.CallbackContext = jsonvalue.Raw(event.ResourceModel), event.CallbackContext
 		time.Sleep(time.Duration(event.CallbackDelaySeconds) * time.Second)
 	}
 }
@@ -255,8 +256,8 @@ func (s *shop) expect(events trace, want string, inMessage ...string) {
 
 func (s *shop) same(got any, want string) {
 	s.Helper()
-	if text, ok := got.(fmt.Stringer); ok && text.String() == want || schema.Text(got) == want {
+	if text, ok := got.(fmt.Stringer); ok && text.String() == want || jsonvalue.Text(got) == want {
 		return
 	}
-	s.Errorf("got %s, want %s", schema.Text(got), want)
+	s.Errorf("got %s, want %s", jsonvalue.Text(got), want)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Decode checks an object against the node and returns it with the schema's types. Numbers and
@@ -51,7 +53,7 @@ func (d *decoder) typed(n *Node, path string, given any) any {
 		}
 		list := make([]any, len(given))
 		for i, item := range given {
-			list[i] = d.value(n.Items, Index(path, i), item)
+			list[i] = d.value(n.Items, jsonvalue.Index(path, i), item)
 		}
 		return list
 	default:
@@ -70,20 +72,20 @@ func (d *decoder) object(n *Node, path string, given map[string]any) map[string]
 	var meant []string
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		if child := n.Child(key); child != nil {
-			if value := d.value(child, Join(path, key), given[key]); value != nil {
+			if value := d.value(child, jsonvalue.Join(path, key), given[key]); value != nil {
 				object[key] = value
 			}
 		} else if nearest, ok := Nearest(key, n.Names()); ok {
-			d.problems.Add(Join(path, key), "is not a known property; did you mean %s?", nearest)
+			d.problems.Add(jsonvalue.Join(path, key), "is not a known property; did you mean %s?", nearest)
 			meant = append(meant, nearest)
 		} else {
 			known := slices.Concat(n.Names(), slices.Sorted(maps.Keys(n.PatternProperties)))
-			d.problems.Add(Join(path, key), "is not a known property; the known ones are %s", strings.Join(known, ", "))
+			d.problems.Add(jsonvalue.Join(path, key), "is not a known property; the known ones are %s", strings.Join(known, ", "))
 		}
 	}
 	for _, name := range n.Required {
 		if _, present := given[name]; !present && !slices.Contains(meant, name) {
-			d.problems.Missing(Join(path, name), "is required")
+			d.problems.Missing(jsonvalue.Join(path, name), "is required")
 		}
 	}
 	return object
@@ -100,7 +102,7 @@ func scalar(kind string, given any) (any, bool) {
 		return text, isText
 	}
 	if !isText {
-		text = Text(given)
+		text = jsonvalue.Text(given)
 	}
 	switch kind {
 	case "boolean":
@@ -113,7 +115,7 @@ func scalar(kind string, given any) (any, bool) {
 		return json.Number(strconv.FormatInt(value, 10)), err == nil && json.Valid([]byte(text)) && strings.Trim(fraction, "0") == ""
 	case "number":
 		value, err := strconv.ParseFloat(text, 64)
-		return json.Number(Text(value)), err == nil && json.Valid([]byte(text))
+		return json.Number(jsonvalue.Text(value)), err == nil && json.Valid([]byte(text))
 	default:
 		return nil, false
 	}
@@ -125,7 +127,7 @@ func mismatch(kind string, given any) string {
 		"object": "an object", "array": "a list", "string": "text", "boolean": "true or false",
 		"integer": "a whole number of at most 18 digits, with no leading zero", "number": "a number with no leading zero",
 	}[kind]
-	found := kindOf(given)
+	found := jsonvalue.Kind(given)
 	switch composite := found == "an object" || found == "a list"; {
 	case given == nil:
 		return "is null; give " + wanted + ", or leave the property out"

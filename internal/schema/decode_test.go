@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 func TestDecodeConverts(t *testing.T) {
@@ -22,8 +24,8 @@ func TestDecodeConverts(t *testing.T) {
 		`{"Rules": [{"Name": "", "Weight": "1000000"}]}`:     `{"Rules":[{"Name":"","Weight":1000000}]}`,
 	} {
 		got, problems := everything(t).Root.Decode(object(t, given))
-		if Text(got) != want || problems != nil {
-			t.Errorf("Decode(%s) = %s, %v; want %s", given, Text(got), problems, want)
+		if jsonvalue.Text(got) != want || problems != nil {
+			t.Errorf("Decode(%s) = %s, %v; want %s", given, jsonvalue.Text(got), problems, want)
 		}
 	}
 }
@@ -65,7 +67,7 @@ func TestDecodeNamesThePlaceAndTheFix(t *testing.T) {
 
 func TestDecodeReportsEverythingAndQuotesNoValue(t *testing.T) {
 	_, problems := everything(t).Root.Decode(object(t, `{"Password": "far too long a secret", "Count": "a secret", "Slug": "A secret"}`))
-	if len(problems) != 3 || strings.Contains(Text(problems), "secret") {
+	if len(problems) != 3 || strings.Contains(jsonvalue.Text(problems), "secret") {
 		t.Errorf("got %q", problems)
 	}
 }
@@ -104,12 +106,12 @@ func TestAnyValidModelPassesThroughUnchanged(t *testing.T) {
 	for seed := range uint64(500) {
 		want := randomObject(rand.New(rand.NewPCG(seed, 0)), root)
 		delete(want, "Id")
-		for form, given := range map[string]map[string]any{"typed": want, "stringified": Stringify(want)} {
-			decoded, problems := root.Decode(object(t, Text(given)))
+		for form, given := range map[string]map[string]any{"typed": want, "stringified": jsonvalue.Stringify(want)} {
+			decoded, problems := root.Decode(object(t, jsonvalue.Text(given)))
 			var typed model
 			var got map[string]any
-			if problems != nil || Convert(decoded, &typed) != nil || Convert(typed, &got) != nil || Text(got) != Text(want) {
-				t.Fatalf("seed %d, %s: %s came back as %s with problems %v", seed, form, Text(given), Text(got), problems)
+			if problems != nil || jsonvalue.Convert(decoded, &typed) != nil || jsonvalue.Convert(typed, &got) != nil || jsonvalue.Text(got) != jsonvalue.Text(want) {
+				t.Fatalf("seed %d, %s: %s came back as %s with problems %v", seed, form, jsonvalue.Text(given), jsonvalue.Text(got), problems)
 			}
 		}
 	}
@@ -138,7 +140,7 @@ func randomValue(r *rand.Rand, n *Node) any {
 	case n.Type() == "array":
 		list := []any{}
 		for range r.IntN(4) {
-			if item := randomValue(r, n.Items); !n.UniqueItems || !strings.Contains(Text(list), Text(item)) {
+			if item := randomValue(r, n.Items); !n.UniqueItems || !strings.Contains(jsonvalue.Text(list), jsonvalue.Text(item)) {
 				list = append(list, item)
 			}
 		}
@@ -150,7 +152,7 @@ func randomValue(r *rand.Rand, n *Node) any {
 	case n.Type() == "integer":
 		return pick(0, -1, 10, math.MaxInt64, math.MinInt64, r.Int64())
 	case n.Type() == "number":
-		return json.Number(Text(pick(0.0, 1e6, 1e21, 1e-7, -2.9, r.NormFloat64())))
+		return json.Number(jsonvalue.Text(pick(0.0, 1e6, 1e21, 1e-7, -2.9, r.NormFloat64())))
 	case n.Enum != nil:
 		return pick(n.Enum...)
 	case n.Pattern != "" || n.MinLength != nil:
@@ -164,7 +166,7 @@ func FuzzDecode(f *testing.F) {
 	f.Add(`{"Count": "3", "Rules": [{"Name": "a", "Weight": 1e3, "Inner": {"Enabled": "True"}}], "Map": {"a": true}}`)
 	root := everything(f).Root
 	f.Fuzz(func(t *testing.T, text string) {
-		given, err := Object([]byte(text))
+		given, err := jsonvalue.Object([]byte(text))
 		if err != nil {
 			return
 		}
@@ -172,8 +174,8 @@ func FuzzDecode(f *testing.F) {
 		if problems != nil {
 			return
 		}
-		if twice, problems := root.Decode(Stringify(once)); problems != nil || Text(twice) != Text(once) || len(once) != len(given) {
-			t.Errorf("%s decoded to %s and then to %s, %v", text, Text(once), Text(twice), problems)
+		if twice, problems := root.Decode(jsonvalue.Stringify(once)); problems != nil || jsonvalue.Text(twice) != jsonvalue.Text(once) || len(once) != len(given) {
+			t.Errorf("%s decoded to %s and then to %s, %v", text, jsonvalue.Text(once), jsonvalue.Text(twice), problems)
 		}
 	})
 }

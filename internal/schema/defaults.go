@@ -1,5 +1,7 @@
 package schema
 
+import "github.com/outboard-cfn/outboard/internal/jsonvalue"
+
 // WithDefaults returns the properties that an operation must bring about. They are the declared
 // ones, plus the schema's default for each absent create-only property, and for each that previous
 // has and desired lacks. A property that was never declared stays absent, and so is left alone.
@@ -14,7 +16,7 @@ func (s *Schema) WithDefaults(desired, previous map[string]any) map[string]any {
 }
 
 func (n *Node) restore(desired, previous map[string]any) map[string]any {
-	filled := Without(desired)
+	filled := jsonvalue.Without(desired)
 	for name, child := range n.Properties {
 		was, wasObject := previous[name].(map[string]any)
 		now, isObject := desired[name].(map[string]any)

@@ -3,6 +3,8 @@ package schema
 import (
 	"maps"
 	"slices"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Difference is one path at which two models differ. A nil side is absent there.
@@ -18,14 +20,14 @@ func (d Difference) Property() string { return topOf(d.Path) }
 // Only what is declared and readable counts. A list is compared whole, in order unless its
 // insertionOrder is false.
 func (s *Schema) Diff(declared, live map[string]any) []Difference {
-	readable := Without(declared, slices.Concat(s.ReadOnly, s.WriteOnly)...)
+	readable := jsonvalue.Without(declared, slices.Concat(s.ReadOnly, s.WriteOnly)...)
 	return s.Root.diff("", readable, live, false)
 }
 
 // Changes compares two sets of decoded properties. Unlike Diff, it reports those that only before
 // has, and write-only ones. Want is the value after, and Got the one before.
 func (s *Schema) Changes(before, after map[string]any) []Difference {
-	return s.Root.diff("", Without(after, s.ReadOnly...), Without(before, s.ReadOnly...), true)
+	return s.Root.diff("", jsonvalue.Without(after, s.ReadOnly...), jsonvalue.Without(before, s.ReadOnly...), true)
 }
 
 // Replaces lists the create-only properties that differ between two sets of decoded properties.
@@ -54,11 +56,11 @@ func (n *Node) diff(path string, want, got any, whole bool) []Difference {
 			maps.Copy(keys, gotObject)
 		}
 		for _, key := range slices.Sorted(maps.Keys(keys)) {
-			found = append(found, n.Child(key).diff(Join(path, key), wantObject[key], gotObject[key], whole)...)
+			found = append(found, n.Child(key).diff(jsonvalue.Join(path, key), wantObject[key], gotObject[key], whole)...)
 		}
 	case n != nil && n.Ordered() && wantsList && gotsList && len(wantList) == len(gotList):
 		for i := range wantList {
-			found = append(found, n.Items.diff(Index(path, i), wantList[i], gotList[i], true)...)
+			found = append(found, n.Items.diff(jsonvalue.Index(path, i), wantList[i], gotList[i], true)...)
 		}
 	case !n.Equal(want, got):
 		found = append(found, Difference{Path: path, Want: want, Got: got})
@@ -68,7 +70,7 @@ func (n *Node) diff(path string, want, got any, whole bool) []Difference {
 
 // Equal reports whether two decoded values are the same, order aside where it does not count.
 func (n *Node) Equal(a, b any) bool {
-	return Known(a) && Known(b) && Text(n.canonical(a)) == Text(n.canonical(b))
+	return Known(a) && Known(b) && jsonvalue.Text(n.canonical(a)) == jsonvalue.Text(n.canonical(b))
 }
 
 // canonical returns a form of value in which the items of unordered lists are sorted.
@@ -86,7 +88,7 @@ func (n *Node) canonical(value any) any {
 	case []any:
 		items := make([]string, len(value))
 		for i, item := range value {
-			items[i] = Text(n.Items.canonical(item))
+			items[i] = jsonvalue.Text(n.Items.canonical(item))
 		}
 		if !n.Ordered() {
 			slices.Sort(items)

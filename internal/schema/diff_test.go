@@ -3,6 +3,8 @@ package schema
 import (
 	"strings"
 	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 func paths(differences []Difference) string {
@@ -59,7 +61,7 @@ func TestWithDefaults(t *testing.T) {
 		{"and inside a removed one", `{"Inner": {"Algorithm": "x"}}`, `{}`, `{"Inner":{"Algorithm":"aes"},"Zone":"a"}`},
 		{"but not beside one", `{"Inner": {"Enabled": true}}`, `{}`, `{"Zone":"a"}`},
 	} {
-		if got := Text(everything(t).WithDefaults(object(t, c.desired), object(t, c.previous))); got != c.want {
+		if got := jsonvalue.Text(everything(t).WithDefaults(object(t, c.desired), object(t, c.previous))); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.why, got, c.want)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Limits are the keywords that constrain a value once it has the right type.
@@ -121,4 +123,4 @@ func span[N int | float64](least, most *N) string {
 }
 
 // show prints a bound without an exponent.
-func show[N int | float64](bound *N) string { return Text(bound) }
+func show[N int | float64](bound *N) string { return jsonvalue.Text(bound) }

@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // deepest bounds nesting, which only a definition that refers to itself would reach.
@@ -107,7 +109,7 @@ func (n *Node) link(path string, definitions map[string]*Node, depth int) error 
 	n.judge = new(judge)
 	children := map[string]*Node{}
 	for name, child := range n.Properties {
-		children[Join(path, name)] = child
+		children[jsonvalue.Join(path, name)] = child
 	}
 	if n.Items != nil {
 		children[path+"[]"] = n.Items
@@ -118,7 +120,7 @@ func (n *Node) link(path string, definitions map[string]*Node, depth int) error 
 		if err != nil {
 			return fail(err)
 		}
-		n.patterns[pattern], children[Join(path, source)] = child, child
+		n.patterns[pattern], children[jsonvalue.Join(path, source)] = child, child
 	}
 	for path, child := range children {
 		if err := child.link(path, definitions, depth+1); err != nil {

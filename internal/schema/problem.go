@@ -53,17 +53,6 @@ func (p Problems) Err(code fault.Code) error {
 	return fault.New(code, "%s", strings.Join(lines, " | "))
 }
 
-// Join extends a path by an object's key.
-func Join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
-}
-
-// Index extends a path by a list's index.
-func Index(path string, i int) string { return fmt.Sprintf("%s[%d]", path, i) }
-
 func topOf(path string) string {
 	if end := strings.IndexAny(path, ".["); end >= 0 {
 		return path[:end]

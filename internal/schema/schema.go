@@ -1,7 +1,7 @@
 // Package schema reads a resource type's schema and does everything that it directs: decoding
 // properties without loss, comparing models and finding secrets.
 //
-// Values are as encoding/json has them, but with every number a json.Number.
+// Values are those of package jsonvalue.
 package schema
 
 import (
@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // defaultTimeout is what CloudFormation allows an operation whose handler names no limit.
@@ -41,7 +43,7 @@ func Parse(text []byte) (*Schema, error) {
 		WriteOnlyProperties   []string
 		Handlers              map[string]struct{ TimeoutInMinutes int }
 	}
-	if err := unmarshal(text, &file); err != nil {
+	if err := jsonvalue.Unmarshal(text, &file); err != nil {
 		return nil, fmt.Errorf("reading a schema: %w", err)
 	}
 	s := &Schema{

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 //go:embed testdata/everything.json
@@ -23,7 +25,7 @@ func everything(t testing.TB) *Schema {
 
 func object(t testing.TB, text string) map[string]any {
 	t.Helper()
-	value, err := Object([]byte(text))
+	value, err := jsonvalue.Object([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,12 +66,12 @@ func TestParseRefusesWhatTheCodecCannotFollow(t *testing.T) {
 func TestObject(t *testing.T) {
 	for _, text := range []string{"", " ", "null", "{}"} {
 		if got := object(t, text); got == nil || len(got) != 0 {
-			t.Errorf("Object(%q) = %#v", text, got)
+			t.Errorf("jsonvalue.Object(%q) = %#v", text, got)
 		}
 	}
 	for _, text := range []string{"[]", "1", "{", "{} {}"} {
-		if _, err := Object([]byte(text)); err == nil {
-			t.Errorf("Object(%q) gave no error", text)
+		if _, err := jsonvalue.Object([]byte(text)); err == nil {
+			t.Errorf("jsonvalue.Object(%q) gave no error", text)
 		}
 	}
 }
@@ -82,7 +84,7 @@ func TestSecretsAreFoundEvenInInvalidInput(t *testing.T) {
 		`{"Password": [{"A": "hunter2"}]}`:         {map[string]string{"Password[0].A": "hunter2"}, `{"Password":[{"A":"****"}]}`},
 	} {
 		given := object(t, text)
-		if diff := cmp.Diff(want, [2]any{root.Secrets(given), Text(root.Masked(given))}); diff != "" {
+		if diff := cmp.Diff(want, [2]any{root.Secrets(given), jsonvalue.Text(root.Masked(given))}); diff != "" {
 			t.Errorf("%s (-want +got):\n%s", text, diff)
 		}
 	}

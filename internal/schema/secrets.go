@@ -31,15 +31,3 @@ func (n *Node) Masked(object map[string]any) map[string]any {
 func isSecret(node *Node, leaf any) bool {
 	return node != nil && node.Secret() && leaf != nil && leaf != Unknown
 }
-
-// Strings returns every string in an object, by path.
-func Strings(object map[string]any) map[string]string {
-	found := map[string]string{}
-	rewriteObject(nil, "", object, func(_ *Node, path string, leaf any) any {
-		if text, ok := leaf.(string); ok {
-			found[path] = text
-		}
-		return leaf
-	})
-	return found
-}

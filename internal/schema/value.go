@@ -1,14 +1,9 @@
 package schema
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Unknown stands for a value that a template does not fix, such as another resource's attribute.
@@ -35,83 +30,6 @@ func Known(value any) bool {
 	return value != Unknown
 }
 
-// Object parses a JSON object. Nothing at all, and null, are an empty one.
-func Object(text []byte) (map[string]any, error) {
-	var value any
-	if len(bytes.TrimSpace(text)) > 0 {
-		if err := unmarshal(text, &value); err != nil {
-			return nil, err
-		}
-	}
-	switch value := value.(type) {
-	case nil:
-		return map[string]any{}, nil
-	case map[string]any:
-		return value, nil
-	default:
-		return nil, fmt.Errorf("expected a JSON object, found %s", kindOf(value))
-	}
-}
-
-// Convert copies from into the pointer to by way of JSON: a map into a model, or a model into a map.
-func Convert(from, to any) error {
-	text, err := json.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return unmarshal(text, to)
-}
-
-func unmarshal(text []byte, to any) error {
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(to); err != nil {
-		return err
-	}
-	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
-		return errors.New("text follows the JSON value")
-	}
-	return nil
-}
-
-// Text prints a value as compact JSON, with keys in order.
-func Text(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(value); err != nil {
-		return fmt.Sprint(value)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}
-
-// JSON is Text for a member of a request or a document.
-func JSON(value any) json.RawMessage { return json.RawMessage(Text(value)) }
-
-// Stringify returns properties as a stack sends them, with every number and boolean a string.
-func Stringify(properties map[string]any) map[string]any {
-	return rewriteObject(nil, "", properties, func(_ *Node, _ string, leaf any) any {
-		switch leaf := leaf.(type) {
-		case bool:
-			return strconv.FormatBool(leaf)
-		case json.Number, int, int64, float64:
-			return Text(leaf)
-		default:
-			return leaf
-		}
-	})
-}
-
-// Without returns a shallow copy of properties that lacks the named ones.
-func Without(properties map[string]any, names ...string) map[string]any {
-	rest := make(map[string]any, len(properties))
-	maps.Copy(rest, properties)
-	for _, name := range names {
-		delete(rest, name)
-	}
-	return rest
-}
-
 // LeafFunc gives the value to put in a leaf's place. Its node is nil where the schema has none.
 type LeafFunc func(node *Node, path string, leaf any) any
 
@@ -130,7 +48,7 @@ func rewrite(n *Node, path string, value any, replace LeafFunc) any {
 		}
 		list := make([]any, len(value))
 		for i, item := range value {
-			list[i] = rewrite(n, Index(path, i), item, replace)
+			list[i] = rewrite(n, jsonvalue.Index(path, i), item, replace)
 		}
 		return list
 	default:
@@ -148,24 +66,7 @@ func rewriteObject(n *Node, path string, value map[string]any, replace LeafFunc)
 		if n != nil && !n.Secret() { // what is wrongly nested in a secret is secret too
 			child = n.Child(key)
 		}
-		object[key] = rewrite(child, Join(path, key), item, replace)
+		object[key] = rewrite(child, jsonvalue.Join(path, key), item, replace)
 	}
 	return object
-}
-
-func kindOf(value any) string {
-	switch value.(type) {
-	case nil:
-		return "null"
-	case map[string]any:
-		return "an object"
-	case []any:
-		return "a list"
-	case string:
-		return "text"
-	case bool:
-		return "a boolean"
-	default:
-		return "a number"
-	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -53,7 +53,7 @@ func TestOddGraphsAreReadWithoutGuessing(t *testing.T) {
 		s, err := replies{"GET /v1/scenarios/s": `{"guid": "s", "graph": ` + c.graph + `}`}.client(t).Get(t.Context(), "s")
 		if err != nil {
 			t.Errorf("%s: %v", name, err)
-		} else if got := schema.Text(s.Steps); got != c.steps {
+		} else if got := jsonvalue.Text(s.Steps); got != c.steps {
 			t.Errorf("%s: got %s, want %s", name, got, c.steps)
 		}
 	}

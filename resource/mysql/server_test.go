@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
@@ -32,8 +32,8 @@ func TestWhatTheAdminMayNotSeeIsNotAbsent(t *testing.T) {
 		} {
 			for _, action := range []engine.Action{engine.Read, engine.Delete} {
 				event := subject.Handle(t.Context(), engine.Env{}, engine.Request{
-					Action: action, Token: rand.Text(), Properties: schema.JSON(model{"Id": id}),
-					Config: schema.JSON(model{"MySQL": model{"Servers": []any{entry}}}),
+					Action: action, Token: rand.Text(), Properties: jsonvalue.Raw(model{"Id": id}),
+					Config: jsonvalue.Raw(model{"MySQL": model{"Servers": []any{entry}}}),
 				})
 				if !fault.Is(engine.ErrorOf(event), fault.AccessDenied) || !strings.Contains(event.Message, "the admin needs") {
 					t.Errorf("%s of %s gave %s: %s", action, id, event.HandlerErrorCode, event.Message)

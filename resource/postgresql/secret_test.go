@@ -10,7 +10,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
@@ -30,18 +30,18 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 			return output.ARN
 		}
 		store := func(folder string, secret dbstack.Model) string {
-			return call("CreateSecret", dbstack.Model{"Name": folder + rand.Text(), "SecretString": schema.Text(secret), "ClientRequestToken": rand.Text() + rand.Text()})
+			return call("CreateSecret", dbstack.Model{"Name": folder + rand.Text(), "SecretString": jsonvalue.Text(secret), "ClientRequestToken": rand.Text() + rand.Text()})
 		}
 		master := store("rds!", dbstack.Model{"username": s.Admin.Name, "password": s.Admin.Password})
 		access := store("db/", dbstack.Model{"host": s.Host, "port": s.Port, "masterarn": master})
 
 		secrets := "arn:aws:secretsmanager:" + testenv.Region + ":" + testenv.Account + ":secret:"
-		config := schema.Text(dbstack.Model{"PostgreSQL": dbstack.Model{
+		config := jsonvalue.Text(dbstack.Model{"PostgreSQL": dbstack.Model{
 			"AllowedSecretPrefixes": []string{secrets + "db/", secrets + "rds!"}, "AllowedMasterHosts": []string{s.Host}, "CaCertificate": s.CA,
 		}})
 		handle := func(action engine.Action, m dbstack.Model) engine.Event {
 			return role.Type.Handle(t.Context(), env, engine.Request{
-				Action: action, Token: rand.Text(), Properties: schema.JSON(m), Config: json.RawMessage(config),
+				Action: action, Token: rand.Text(), Properties: jsonvalue.Raw(m), Config: json.RawMessage(config),
 			})
 		}
 

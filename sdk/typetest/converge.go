@@ -11,6 +11,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/stack"
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -29,7 +30,7 @@ func convergeSuite(t *testing.T, subject Subject) {
 			var model Model
 			for round := range 1 + convergeUpdates {
 				model = w.vendor.Random(random, model)
-				w.Logf("seed %d, round %d: %s", seed, round, schema.Text(model))
+				w.Logf("seed %d, round %d: %s", seed, round, jsonvalue.Text(model))
 				s.converge(model)
 			}
 			s.delete()
@@ -62,7 +63,7 @@ func (s Subject) driftGaps(cases []string) (gaps []string) {
 			paths = append(paths, path)
 		}
 		for _, name := range node.Names() {
-			descend(schema.Join(path, name), node.Child(name))
+			descend(jsonvalue.Join(path, name), node.Child(name))
 		}
 	}
 	for _, name := range s.Type.Schema().Updatable() {
@@ -95,10 +96,10 @@ func (w *world) repairDrift(path string, sets []inputSet) {
 		return strings.HasPrefix(d.Path+".", path+".") || strings.HasPrefix(d.Path, path+"[")
 	}
 	if !slices.ContainsFunc(found.Differences, atPath) {
-		w.Fatalf("drift does not show %s: %s", path, schema.Text(found))
+		w.Fatalf("drift does not show %s: %s", path, jsonvalue.Text(found))
 	}
 	if plan := s.plan(model); plan.Changes[0].Action != stack.Update {
-		w.Fatalf("the plan does not repair it: %s", schema.Text(plan))
+		w.Fatalf("the plan does not repair it: %s", jsonvalue.Text(plan))
 	}
 	s.converge(model)
 	s.delete()
@@ -118,7 +119,7 @@ func (w *world) newStack() localStack {
 
 func (s localStack) source(model Model) stack.Source {
 	s.Helper()
-	text := schema.Text(Model{"Resources": Model{"Subject": Model{"Type": s.Type.Name(), "Properties": model}}})
+	text := jsonvalue.Text(Model{"Resources": Model{"Subject": Model{"Type": s.Type.Name(), "Properties": model}}})
 	parsed, err := template.Parse("template.json", []byte(text), engine.Catalog{s.Type})
 	if err != nil {
 		s.Fatal(err)
@@ -129,7 +130,7 @@ func (s localStack) source(model Model) stack.Source {
 // deployInputWith deploys the first contract input that declares path, and returns it.
 func (s localStack) deployInputWith(path string, sets []inputSet) Model {
 	s.Helper()
-	declares := func(model Model) bool { return schema.Text(model) != schema.Text(without(model, path)) }
+	declares := func(model Model) bool { return jsonvalue.Text(model) != jsonvalue.Text(without(model, path)) }
 	for _, set := range sets {
 		if declares(set.create) {
 			s.converge(set.create)
@@ -151,10 +152,10 @@ func (s localStack) converge(model Model) {
 		s.Fatalf("deploy: %v", err)
 	}
 	if plan := s.plan(model); plan.Pending() {
-		s.Fatalf("after a deployment, the plan is not empty: %s", schema.Text(plan))
+		s.Fatalf("after a deployment, the plan is not empty: %s", jsonvalue.Text(plan))
 	}
 	if drift := s.drift(); drift.Status != stack.InSync {
-		s.Fatalf("after a deployment, there is drift: %s", schema.Text(drift))
+		s.Fatalf("after a deployment, there is drift: %s", jsonvalue.Text(drift))
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
@@ -32,7 +32,7 @@ func (c viaCustom) send(requestType, id string, properties, old Model) customtes
 		resource.LogicalID = c.stack.InventID(resource) // each stands for another stack's
 	}
 	answer := c.stack.Send(c.stack.Request(requestType, resource, id, properties, old))
-	if leaks(schema.Text(answer), c.secrets(properties, old)) {
+	if leaks(jsonvalue.Text(answer), c.secrets(properties, old)) {
 		c.Errorf("%s: a secret shows in %+v", requestType, answer)
 	}
 	if answer.Err() == nil && requestType != custom.Delete {
@@ -51,7 +51,7 @@ func (c viaCustom) expectAttributes(answer customtest.Answer) {
 	for _, name := range c.Type.Schema().ReadOnly {
 		got, present := answer.Data[name]
 		if want, isText := live[name].(string); isText && got != want || live[name] != nil && !present {
-			c.Errorf("the attribute %s is %q, want %s", name, got, schema.Text(live[name]))
+			c.Errorf("the attribute %s is %q, want %s", name, got, jsonvalue.Text(live[name]))
 		}
 	}
 }

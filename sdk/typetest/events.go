@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // largestContext is what we call a small callback context, in bytes.
@@ -19,7 +19,7 @@ func (s Subject) breaches(action engine.Action, event engine.Event, secrets []st
 		}
 	}
 	model, running := event.ResourceModel, event.OperationStatus == engine.InProgress
-	context := schema.Text(event.CallbackContext)
+	context := jsonvalue.Text(event.CallbackContext)
 
 	note(leaks(event.Message+context+engine.IDOf(model), secrets), "a secret shows")
 	note(len(context) > largestContext, "the callback context is large")
@@ -41,7 +41,7 @@ func (s Subject) breaches(action engine.Action, event engine.Event, secrets []st
 		for _, problem := range problems {
 			note(!problem.Missing, "the model breaks the schema at "+problem.String())
 		}
-		note(model != nil && len(problems) == 0 && schema.Text(typed) != schema.Text(model), "the model lacks the schema's types")
+		note(model != nil && len(problems) == 0 && jsonvalue.Text(typed) != jsonvalue.Text(model), "the model lacks the schema's types")
 	}
 	return found
 }

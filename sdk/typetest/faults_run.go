@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -124,8 +125,8 @@ func (o *faultRun) handle(ctx context.Context, env engine.Env, request engine.Re
 }
 
 func (o *faultRun) expiredConfig() json.RawMessage {
-	config, _ := schema.Object(o.config) // it was encoded here
-	return schema.JSON(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
+	config, _ := jsonvalue.Object(o.config) // it was encoded here
+	return jsonvalue.Raw(o.Type.Schema().Config.Rewrite(config, func(node *schema.Node, _ string, leaf any) any {
 		if node != nil && node.Secret() {
 			return "an-expired-credential"
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // inputSet is one set of contract inputs.
@@ -31,7 +31,7 @@ func inputSets(t *testing.T) []inputSet {
 			if err != nil {
 				t.Fatal(err)
 			}
-			model, err := schema.Object(text)
+			model, err := jsonvalue.Object(text)
 			if err != nil {
 				t.Fatalf("%s_%s.json: %v", stem, kind, err)
 			}
@@ -56,7 +56,7 @@ func (s Subject) removable(model Model) []string {
 		if nested, _ := model[name].(Model); len(nested) > 1 {
 			for _, key := range root.Child(name).Names() {
 				if nested[key] != nil && !slices.Contains(root.Child(name).Required, key) {
-					paths = append(paths, schema.Join(name, key))
+					paths = append(paths, jsonvalue.Join(name, key))
 				}
 			}
 		}
@@ -66,7 +66,7 @@ func (s Subject) removable(model Model) []string {
 
 // without returns a copy of model that lacks the given paths.
 func without(model Model, paths ...string) Model {
-	model = schema.Without(model)
+	model = jsonvalue.Without(model)
 	for _, path := range paths {
 		name, rest, _ := strings.Cut(path, ".")
 		if nested, ok := model[name].(Model); ok && rest != "" {

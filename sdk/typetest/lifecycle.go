@@ -5,8 +5,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -41,7 +41,7 @@ func (r viaRegistry) delete(id string, declared Model) error {
 }
 
 func withID(model Model, id string) Model {
-	model = schema.Without(model)
+	model = jsonvalue.Without(model)
 	if id != "" {
 		model[engine.IDProperty] = id
 	}
@@ -94,7 +94,7 @@ func (w *world) lifeCycle(stack protocol, set inputSet) {
 	id = w.mustCreate(stack, "create anew", bare)
 	fresh := w.expectLive("create anew", id, nil, bare)
 	for _, d := range w.Type.Schema().Changes(fresh, stripped) {
-		w.Errorf("%s is %s once removed, but %s where it was never declared", d.Path, schema.Text(d.Want), schema.Text(d.Got))
+		w.Errorf("%s is %s once removed, but %s where it was never declared", d.Path, jsonvalue.Text(d.Want), jsonvalue.Text(d.Got))
 	}
 	w.mustDelete(stack, id, bare)
 	w.expectInventory("at the end", empty)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
@@ -35,7 +35,7 @@ func TestTheExplorerCatchesAMissingSafeguard(t *testing.T) {
 			mutated, overlay := filepath.Join(t.TempDir(), "actions.go"), filepath.Join(t.TempDir(), "overlay.json")
 			for path, text := range map[string]string{
 				mutated: strings.Replace(string(source), mutant.sound, mutant.broken, 1),
-				overlay: schema.Text(map[string]any{"Replace": map[string]string{original: mutated}}),
+				overlay: jsonvalue.Text(map[string]any{"Replace": map[string]string{original: mutated}}),
 			} {
 				if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 					t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
@@ -35,9 +35,9 @@ func relaySuite(t *testing.T, subject Subject) {
 	t.Cleanup(lambdaAPI.Close)
 	handler := testenv.StartLambda(t, testenv.Bootstrap(t), "AWS_ENDPOINT_URL="+lambdaAPI.URL)
 
-	w.client.Config = schema.JSON(Model{w.Type.Service(): Model{"RelayFunctionArn": relayARN}})
+	w.client.Config = jsonvalue.Raw(Model{w.Type.Service(): Model{"RelayFunctionArn": relayARN}})
 	w.client.Invoke = func(ctx context.Context, payload []byte) ([]byte, error) {
-		event, err := schema.Object(payload)
+		event, err := jsonvalue.Object(payload)
 		if err != nil {
 			return nil, err
 		}

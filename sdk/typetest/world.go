@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -51,7 +51,7 @@ func (s Subject) onLoopback(t *testing.T) *world {
 func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
 	t.Helper()
 	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, serve: serve})}
-	w.config = schema.JSON(w.vendor.Config)
+	w.config = jsonvalue.Raw(w.vendor.Config)
 	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
 	return w
 }
@@ -75,7 +75,7 @@ func (w *world) operate(op *registry.Operation) engine.Event {
 
 // secrets lists those of the configuration and of the given models.
 func (w *world) secrets(models ...Model) []string {
-	config, _ := schema.Object(w.config) // it was just encoded
+	config, _ := jsonvalue.Object(w.config) // it was just encoded
 	var secrets []string
 	for _, secret := range w.Type.Schema().Config.Secrets(config) {
 		secrets = append(secrets, secret)
@@ -122,7 +122,7 @@ func (w *world) decode(model Model) Model {
 	w.Helper()
 	decoded, problems := w.Type.Schema().Root.Decode(model)
 	if err := problems.Err(fault.InvalidRequest); err != nil {
-		w.Fatalf("%s is not a valid model: %v", schema.Text(model), err)
+		w.Fatalf("%s is not a valid model: %v", jsonvalue.Text(model), err)
 	}
 	return decoded
 }
@@ -136,7 +136,7 @@ func (w *world) expectLive(when, id string, previous, desired Model) Model {
 	}
 	s := w.Type.Schema()
 	for _, d := range s.Diff(s.WithDefaults(w.decode(desired), previous), live) {
-		w.Errorf("%s: %s is %s, want %s", when, d.Path, schema.Text(d.Got), schema.Text(d.Want))
+		w.Errorf("%s: %s is %s, want %s", when, d.Path, jsonvalue.Text(d.Got), jsonvalue.Text(d.Want))
 	}
 	return live
 }
@@ -152,7 +152,7 @@ func (w *world) expectInventory(when string, want []string) {
 
 func leaks(text string, secrets []string) bool {
 	return slices.ContainsFunc(secrets, func(secret string) bool {
-		quoted := schema.Text(secret)
+		quoted := jsonvalue.Text(secret)
 		return strings.Contains(text, secret) || strings.Contains(text, quoted[1:len(quoted)-1])
 	})
 }

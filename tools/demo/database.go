@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
@@ -27,7 +27,7 @@ func showDatabase(ctx context.Context, d demo, spec dbtest.Spec) error {
 		return err
 	}
 	defer server.Stop()
-	if err := os.WriteFile(filepath.Join(d.dir, "config.json"), []byte(schema.Text(server.Config())), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(d.dir, "config.json"), []byte(jsonvalue.Text(server.Config())), 0o600); err != nil {
 		return err
 	}
 	admin, reader := client{server, server.Admin}, client{server, dbtest.Account{Name: "reports_reader", Password: "only-for-the-demo"}}

@@ -10,6 +10,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
@@ -78,7 +79,7 @@ func (in *inspection) visit(node *schema.Node, path string, v template.Value) an
 	case template.Map:
 		object := make(map[string]any, len(v.Fields))
 		for _, field := range v.Fields {
-			object[field.Key] = in.visit(node.Child(field.Key), schema.Join(path, field.Key), field.Value)
+			object[field.Key] = in.visit(node.Child(field.Key), jsonvalue.Join(path, field.Key), field.Value)
 		}
 		return object
 	case template.List:
@@ -87,7 +88,7 @@ func (in *inspection) visit(node *schema.Node, path string, v template.Value) an
 		}
 		items := make([]any, len(v.Items))
 		for i, item := range v.Items {
-			items[i] = in.visit(node, schema.Index(path, i), item)
+			items[i] = in.visit(node, jsonvalue.Index(path, i), item)
 		}
 		return items
 	}

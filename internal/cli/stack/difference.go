@@ -3,6 +3,7 @@ package stack
 import (
 	"slices"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -70,11 +71,11 @@ func at(properties model, path string) any {
 		switch value := value.(type) {
 		case model:
 			for key, child := range value {
-				children[schema.Join(here, key)] = child
+				children[jsonvalue.Join(here, key)] = child
 			}
 		case []any:
 			for i, child := range value {
-				children[schema.Index(here, i)] = child
+				children[jsonvalue.Index(here, i)] = child
 			}
 		}
 		for place, child := range children {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // Listed is an existing object, whoever owns it.
@@ -30,7 +30,7 @@ func (r *Runner) List(ctx context.Context, t *engine.Type, filter map[string]any
 		}
 		for _, key := range event.ResourceModels {
 			if len(t.Schema().Diff(filter, key)) == 0 {
-				objects = append(objects, &Listed{Object: Object{Type: t.Name(), ID: engine.IDOf(key)}, Properties: schema.Without(key, engine.IDProperty)})
+				objects = append(objects, &Listed{Object: Object{Type: t.Name(), ID: engine.IDOf(key)}, Properties: jsonvalue.Without(key, engine.IDProperty)})
 			}
 		}
 		if token = event.NextToken; token == "" {
@@ -60,7 +60,7 @@ func (r *Runner) Describe(ctx context.Context, objects []*Listed) ([]*Listed, er
 
 // describe leaves out what Read can show but a template cannot say, such as an empty object.
 func (l *Listed) describe(t *engine.Type, live model) {
-	l.Properties = schema.Without(live, t.Schema().ReadOnly...)
+	l.Properties = jsonvalue.Without(live, t.Schema().ReadOnly...)
 	_, problems := t.Check(l.Properties)
 	for _, problem := range problems {
 		if name := problem.Property(); !problem.Missing && !slices.Contains(t.Schema().Root.Required, name) {

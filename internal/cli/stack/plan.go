@@ -8,8 +8,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // Action is what a deployment does with a resource.
@@ -157,7 +157,7 @@ func (d *deployment) examine(ctx context.Context, r *template.Resource) (Change,
 func (d *deployment) compare(w wish, live model) Change {
 	s := d.schemaOf(w.record)
 	was, deployed := d.current(w.Resource)
-	change := Change{Object: w.Object, Action: Create, live: live, Properties: schema.Stringify(masker(s.Root, w.Properties)(w.plain))}
+	change := Change{Object: w.Object, Action: Create, live: live, Properties: jsonvalue.Stringify(masker(s.Root, w.Properties)(w.plain))}
 	if live == nil {
 		if deployed {
 			change.Reason = "it was deleted outside this stack"

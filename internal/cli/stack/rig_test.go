@@ -10,7 +10,7 @@ import (
 	"testing/synctest"
 
 	"github.com/outboard-cfn/outboard/internal/cli/template"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // rig is a stack in front of the toy vendor. Each command gets a new Runner, as a process would.
@@ -76,10 +76,10 @@ func (r *rig) converge(resources string) {
 func (r *rig) expectSettled(resources string) {
 	r.Helper()
 	if plan := r.plan(resources); plan.Pending() {
-		r.Fatalf("the plan is not empty: %s", schema.Text(plan))
+		r.Fatalf("the plan is not empty: %s", jsonvalue.Text(plan))
 	}
 	if report := r.drift(); slices.ContainsFunc(report, func(d Drift) bool { return d.Status != InSync }) {
-		r.Fatalf("there is drift: %s", schema.Text(report))
+		r.Fatalf("there is drift: %s", jsonvalue.Text(report))
 	}
 }
 
@@ -130,7 +130,7 @@ func (r *rig) expect(what string, got any, want string) {
 	r.Helper()
 	text, isText := got.(string)
 	if !isText {
-		text = schema.Text(got)
+		text = jsonvalue.Text(got)
 	}
 	if text != want {
 		r.Fatalf("%s:\n got %s\nwant %s", what, text, want)
@@ -152,6 +152,6 @@ func (r *rig) expectEvent(resource, status, text string) {
 	if !slices.ContainsFunc(r.events, func(e Event) bool {
 		return e.Resource == resource && e.Status == status && strings.Contains(e.Message, text)
 	}) {
-		r.Fatalf("no %s of %s with %q in %s", status, resource, text, schema.Text(r.events))
+		r.Fatalf("no %s of %s with %q in %s", status, resource, text, jsonvalue.Text(r.events))
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // abandon rolls back after a failure, and returns the error that says how things stand.
@@ -151,7 +151,7 @@ func (s *stack) restore(ctx context.Context, now, was record, live model) (recor
 // that either did, so that the next deployment resets what its template lacks.
 func (s *stack) between(was, now record) record {
 	definition := s.schemaOf(now)
-	properties := schema.Without(was.Properties)
+	properties := jsonvalue.Without(was.Properties)
 	maps.Copy(properties, now.Properties)
 	for _, change := range definition.Changes(was.Properties, now.Properties) {
 		if name := change.Property(); slices.Contains(definition.WriteOnly, name) && !slices.Contains(definition.CreateOnly, name) {

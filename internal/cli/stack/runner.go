@@ -12,6 +12,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -104,7 +105,7 @@ func (r *Runner) resolve(ctx context.Context, object model) (model, error) {
 
 // config returns the type's own section of the configuration, so no other's secrets are fetched.
 func (r *Runner) config(ctx context.Context, t *engine.Type) (json.RawMessage, error) {
-	document, err := schema.Object(r.options.Config)
+	document, err := jsonvalue.Object(r.options.Config)
 	if err != nil {
 		return nil, fmt.Errorf("the configuration: %w", err)
 	} else if document[t.Service()] == nil {

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
@@ -108,14 +109,14 @@ func (s *stack) reveal(ctx context.Context, r record, live model) (plain model, 
 // translator returns a function that replaces each string of from by what stands in its place in to.
 // A handler does not know which values are NoEcho, and may note them in its callback context.
 func translator(from, to model) func(model) model {
-	words, translations := map[any]string{}, schema.Strings(to)
-	for path, word := range schema.Strings(from) {
+	words, translations := map[any]string{}, jsonvalue.Strings(to)
+	for path, word := range jsonvalue.Strings(from) {
 		if translation, found := translations[path]; found && translation != word {
 			words[word] = translation
 		}
 	}
 	return func(object model) model {
-		return new(schema.Node).Rewrite(object, func(_ *schema.Node, _ string, leaf any) any {
+		return jsonvalue.Rewrite(object, func(_ string, leaf any) any {
 			if translation, found := words[leaf]; found {
 				return translation
 			}
@@ -170,7 +171,7 @@ func onlyReferences(leaf any) bool {
 
 // holds reports whether value has such a leaf at any depth.
 func holds(value any, such func(leaf any) bool) (found bool) {
-	new(schema.Node).Rewrite(model{"": value}, func(_ *schema.Node, _ string, leaf any) any {
+	jsonvalue.Rewrite(model{"": value}, func(_ string, leaf any) any {
 		found = found || such(leaf)
 		return leaf
 	})

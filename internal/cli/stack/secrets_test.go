@@ -5,14 +5,14 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 const noEchoParameter = "Parameters: {P: {Type: String, NoEcho: true}}\n"
 
 func (r *rig) expectNoSecret(in ...any) {
 	r.Helper()
-	if text := fmt.Sprint(schema.Text(in), r.stateText(), r.events); strings.Contains(text, "hush") || strings.Contains(text, "the-token") {
+	if text := fmt.Sprint(jsonvalue.Text(in), r.stateText(), r.events); strings.Contains(text, "hush") || strings.Contains(text, "the-token") {
 		r.Errorf("a secret shows in %s", text)
 	}
 }

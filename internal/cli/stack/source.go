@@ -11,6 +11,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/check"
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
@@ -183,7 +184,7 @@ func (d *deployment) lookup(r *template.Resource, attribute string) (string, boo
 	}
 	live, _ := d.attributes.Load(r.Name)
 	properties, _ := live.(model)
-	switch value := schema.Stringify(properties)[attribute].(type) {
+	switch value := jsonvalue.Stringify(properties)[attribute].(type) {
 	case string:
 		return value, true
 	case []any:

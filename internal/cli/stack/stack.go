@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -59,7 +60,7 @@ func (r *Runner) load(path string) (*stack, error) {
 }
 
 func (s *stack) configurations() map[string]string {
-	document, _ := schema.Object(s.options.Config) // the first call reports a faulty one
+	document, _ := jsonvalue.Object(s.options.Config) // the first call reports a faulty one
 	hashes := map[string]string{}
 	for _, r := range s.state.Resources {
 		t := s.options.Catalog.Find(r.Type)
@@ -69,7 +70,7 @@ func (s *stack) configurations() map[string]string {
 	return hashes
 }
 
-func hash(value any) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(schema.Text(value)))) }
+func hash(value any) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(jsonvalue.Text(value)))) }
 
 // locked opens a state file for the length of change. The system releases a dead process's lock.
 func (r *Runner) locked(path string, change func(*stack) error) error {

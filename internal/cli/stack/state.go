@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // stateVersion is part of every state file. A new format needs a new version, and readState must go
@@ -134,7 +134,7 @@ func readState(path string, options Options) (state, error) {
 	var s state
 	err = json.Unmarshal(text, new(any)) // for its message: Convert's would speak of marshalling
 	if err == nil {
-		err = schema.Convert(json.RawMessage(text), &s)
+		err = jsonvalue.Convert(json.RawMessage(text), &s)
 	}
 	if s.Version > stateVersion {
 		return state{}, fmt.Errorf("%s was written by a later release of outboard (format %d); use that release", path, s.Version)

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -160,12 +160,12 @@ func (object *toy) set(desired, previous model) error {
 	if password := desired["Password"]; password != nil && password != previous["Password"] {
 		object.properties["Password"] = password
 	}
-	if schema.Text(desired["Size"]) == badSize {
+	if jsonvalue.Text(desired["Size"]) == badSize {
 		return fault.New(fault.InvalidRequest, "that size is unlucky")
 	}
-	maps.Copy(object.properties, schema.Without(desired, "Password", "Force"))
+	maps.Copy(object.properties, jsonvalue.Without(desired, "Password", "Force"))
 	if settings, ok := desired["Settings"].(model); ok {
-		object.properties["Settings"] = schema.Without(settings, "Ignored")
+		object.properties["Settings"] = jsonvalue.Without(settings, "Ignored")
 	}
 	return nil
 }
@@ -173,7 +173,7 @@ func (object *toy) set(desired, previous model) error {
 func (h toyHandlers) Read(_ context.Context, key *model) (*model, error) {
 	var live model
 	return &live, h.existing(*key, func(object *toy) error {
-		live = schema.Without(object.properties)
+		live = jsonvalue.Without(object.properties)
 		live["Echo"] = fmt.Sprint(live["Link"])
 		return nil
 	})

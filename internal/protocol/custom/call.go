@@ -9,7 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -41,18 +41,18 @@ func (r *run) call(ctx context.Context, kind *Type, action engine.Action, proper
 	if names := slices.Sorted(maps.Keys(failures)); len(names) > 0 && action != engine.Delete {
 		return call, failures[names[0]]
 	}
-	call.Properties, call.FromSecrets, call.Unresolved = schema.JSON(desired), fetched, failures
+	call.Properties, call.FromSecrets, call.Unresolved = jsonvalue.Raw(desired), fetched, failures
 
 	switch {
 	case w.Phase == restoring:
 		// Without write-only values, so that the object gets them whatever became of it.
-		call.Previous = schema.JSON(schema.Without(desired, kind.WriteOnly...))
+		call.Previous = jsonvalue.Raw(jsonvalue.Without(desired, kind.WriteOnly...))
 	case action == engine.Update, w.Phase == creating && r.RequestType == Update:
 		// A secret's former value is lost. Its reference differs from any value, so the present one is set.
 		previous := declared(r.OldResourceProperties)
-		resolved, _, _ := resolve(ctx, resolver, schema.Without(previous, kind.WriteOnly...))
+		resolved, _, _ := resolve(ctx, resolver, jsonvalue.Without(previous, kind.WriteOnly...))
 		maps.Copy(previous, resolved)
-		call.Previous = schema.JSON(previous)
+		call.Previous = jsonvalue.Raw(previous)
 	}
 	return call, nil
 }
@@ -69,7 +69,7 @@ func resolve(ctx context.Context, resolver *dynref.Resolver, properties map[stri
 			continue
 		}
 		maps.Copy(resolved, value.(map[string]any))
-		if dynref.Contains(schema.Text(property)) {
+		if dynref.Contains(jsonvalue.Text(property)) {
 			fetched = append(fetched, name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -80,17 +81,17 @@ func (s *Server) describe(t *engine.Type) *Type {
 func (r registered) handle(ctx context.Context, env engine.Env, call Call) engine.Event {
 	request := call.Request
 	request.TypeName = r.Name()
-	properties, err := schema.Object(request.Properties)
+	properties, err := jsonvalue.Object(request.Properties)
 	if err != nil {
 		return engine.Failure(err)
 	}
 	if call.ID != "" {
 		properties[engine.IDProperty] = call.ID
 	}
-	request.Properties = schema.JSON(properties)
-	if previous, err := schema.Object(request.Previous); err == nil && request.Action == engine.Update {
+	request.Properties = jsonvalue.Raw(properties)
+	if previous, err := jsonvalue.Object(request.Previous); err == nil && request.Action == engine.Update {
 		// The plan has found that these agree with the object, however they were once spelt.
-		request.Previous = schema.JSON(schema.Without(previous, r.Schema().CreateOnly...))
+		request.Previous = jsonvalue.Raw(jsonvalue.Without(previous, r.Schema().CreateOnly...))
 	}
 	return r.handler(ctx, env, request)
 }
@@ -98,7 +99,7 @@ func (r registered) handle(ctx context.Context, env engine.Env, call Call) engin
 // plan cannot go by the two sets of properties alone. The rollback of a failed replacement looks
 // like a second replacement, while its id still names the original.
 func (r registered) plan(ctx context.Context, env engine.Env, call Call) (Plan, error) {
-	given, err := schema.Object(call.Properties)
+	given, err := jsonvalue.Object(call.Properties)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +108,7 @@ func (r registered) plan(ctx context.Context, env engine.Env, call Call) (Plan, 
 		return "", err
 	}
 	// What is wrong with the old properties must not block the rollback away from them.
-	former, _ := schema.Object(call.Previous)
+	former, _ := jsonvalue.Object(call.Previous)
 	previous, _ := r.Check(former)
 	changed := r.Schema().Replaces(previous, desired)
 	if len(changed) == 0 {

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -100,7 +100,7 @@ func (r *run) tryAmend(ctx context.Context, change func(rec *record, now time.Ti
 	}
 	now := time.Now().UTC()
 	op := change(rec, now)
-	if text := schema.Text(rec); text != item.Record {
+	if text := jsonvalue.Text(rec); text != item.Record {
 		if err := r.ledger.Store(ctx, key, Item{Revision: item.Revision + 1, Record: text, Expires: now.Add(retention)}); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 func TestTheRecordOfVersion1StaysReadable(t *testing.T) {
@@ -21,7 +21,7 @@ func TestTheRecordOfVersion1StaysReadable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := schema.Text(r); got != sample || r.find("k1").made() != "made" || r.find("k2").made() != "new" {
+	if got := jsonvalue.Text(r); got != sample || r.find("k1").made() != "made" || r.find("k2").made() != "new" {
 		t.Errorf("got %s", got)
 	}
 	for _, unreadable := range []string{`{"v":2}`, `{"v":1,"operations":[null]}`, `{`} {
@@ -37,7 +37,7 @@ func TestKeysArePinned(t *testing.T) {
 		RequestType: Create, ResponseURL: "https://bucket.example/k", StackID: "s", RequestID: "q",
 		ResourceType: "Custom::T", LogicalResourceID: "l", ResourceProperties: map[string]any{"A": "b"},
 	}
-	got := []string{r.resourceKey(), markerOf(r.fingerprint()), schema.Text(sealed{recordVersion, []byte("{}"), []byte("mac")})}
+	got := []string{r.resourceKey(), markerOf(r.fingerprint()), jsonvalue.Text(sealed{recordVersion, []byte("{}"), []byte("mac")})}
 	want := []string{"7e421d8d3f9b23d2614b8f1ba7f88a5a", "outboard-not-created:v1:261373afd8d7ba51844fd552d6835bdf", `{"v":1,"operation":{},"seal":"bWFj"}`}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
@@ -45,7 +45,7 @@ func TestKeysArePinned(t *testing.T) {
 }
 
 func TestAttributesAreFlatText(t *testing.T) {
-	model, err := schema.Object([]byte(`{"Id": "i", "Name": "declared", "Port": 5432, "Ids": ["a", "b"], "None": [],
+	model, err := jsonvalue.Object([]byte(`{"Id": "i", "Name": "declared", "Port": 5432, "Ids": ["a", "b"], "None": [],
 		"Owner": {"Name": "n", "Admin": false}, "Rules": [{"Key": "k"}]}`))
 	if err != nil {
 		t.Fatal(err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 const (
@@ -101,7 +101,7 @@ func decodeRecord(item Item) (*record, error) {
 	if item.Record == "" {
 		return r, nil
 	}
-	if schema.Convert(json.RawMessage(item.Record), r) != nil || r.Version != recordVersion || slices.Contains(r.Operations, nil) {
+	if jsonvalue.Convert(json.RawMessage(item.Record), r) != nil || r.Version != recordVersion || slices.Contains(r.Operations, nil) {
 		return nil, errors.New("its item is damaged or comes from a later release")
 	}
 	return r, nil

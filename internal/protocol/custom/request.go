@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // The request types.
@@ -110,7 +110,7 @@ func (r Request) fingerprint() string { return digest(r) }
 func (r Request) resourceKey() string { return digest([]string{r.StackID, r.LogicalResourceID}) }
 
 func digest(value any) string {
-	sum := sha256.Sum256([]byte(schema.Text(value)))
+	sum := sha256.Sum256([]byte(jsonvalue.Text(value)))
 	return hex.EncodeToString(sum[:16])
 }
 
@@ -149,5 +149,5 @@ func (r Request) hasInventedID() bool {
 
 // declared returns the properties that are the type's own.
 func declared(properties map[string]any) map[string]any {
-	return schema.Without(properties, "ServiceToken", "ServiceTimeout", typeProperty)
+	return jsonvalue.Without(properties, "ServiceToken", "ServiceTimeout", typeProperty)
 }

@@ -8,7 +8,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // The statuses of a Response.
@@ -43,9 +43,9 @@ func (r Request) Respond(status, reason string) Response {
 }
 
 // Encode returns the body, cut down to what CloudFormation accepts.
-func (r Response) Encode() []byte { return []byte(schema.Text(r.fitted())) }
+func (r Response) Encode() []byte { return []byte(jsonvalue.Text(r.fitted())) }
 
-func (r Response) fits() bool { return len(schema.Text(r)) <= maxBody }
+func (r Response) fits() bool { return len(jsonvalue.Text(r)) <= maxBody }
 
 // fitted drops the longest attributes, since only a template that reads one need fail for it, and
 // then the middle of the reason, which starts with the problem and ends with the fix.
@@ -76,7 +76,7 @@ func (r Response) fitted() Response {
 func attributes(model map[string]any, readOnly []string) map[string]string {
 	data := map[string]string{}
 	for _, name := range readOnly {
-		flatten(data, name, schema.Stringify(model)[name])
+		flatten(data, name, jsonvalue.Stringify(model)[name])
 	}
 	return data
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 const (
@@ -138,7 +138,7 @@ func (r *run) begin() {
 func (r *run) names(properties map[string]any) string {
 	names := []any{properties[typeProperty]}
 	for _, name := range r.kind.CreateOnly {
-		names = append(names, schema.Stringify(properties)[name])
+		names = append(names, jsonvalue.Stringify(properties)[name])
 	}
 	return digest(names)
 }
@@ -199,7 +199,7 @@ func (r *run) invokeSelf(ctx context.Context) error {
 	if err := r.release(ctx); err != nil {
 		return err
 	}
-	return r.Invoke(ctx, r.self.String(), []byte(schema.Text(next)))
+	return r.Invoke(ctx, r.self.String(), []byte(jsonvalue.Text(next)))
 }
 
 func (r *run) progress() string {

@@ -8,7 +8,7 @@ import (
 	"errors"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // sealed carries an operation from one run to the next where there is no table. The seal keeps a
@@ -25,7 +25,7 @@ func (r *run) seal(ctx context.Context) (*sealed, error) {
 	}
 	op := r.op
 	op.Holder, op.Lease = "", time.Time{}
-	text := []byte(schema.Text(op))
+	text := []byte(jsonvalue.Text(op))
 	mac, err := r.mac(ctx, text)
 	return &sealed{Version: recordVersion, Operation: text, Seal: mac}, err
 }
@@ -40,7 +40,7 @@ func (r *run) unseal(ctx context.Context) error {
 		return err
 	}
 	var op operation
-	if r.Progress.Version != recordVersion || !hmac.Equal(mac, r.Progress.Seal) || schema.Convert(r.Progress.Operation, &op) != nil {
+	if r.Progress.Version != recordVersion || !hmac.Equal(mac, r.Progress.Seal) || jsonvalue.Convert(r.Progress.Operation, &op) != nil {
 		return errors.New("the progress in this invocation is not the function's own, or the configuration changed during the request")
 	}
 	r.op = op

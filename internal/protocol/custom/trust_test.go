@@ -13,8 +13,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -28,7 +28,7 @@ func (w *world) vault(secrets map[string]string) (fetched *[]string) {
 		w.must(json.NewDecoder(r.Body).Decode(&input))
 		*fetched = append(*fetched, input.SecretID)
 		if secret, ok := secrets[input.SecretID]; ok {
-			return reply(http.StatusOK, schema.Text(props{"SecretString": secret}))
+			return reply(http.StatusOK, jsonvalue.Text(props{"SecretString": secret}))
 		}
 		return reply(http.StatusBadRequest, `{"__type": "ResourceNotFoundException"}`)
 	})}
@@ -137,7 +137,7 @@ func TestForgedProgressAdoptsNothing(t *testing.T) {
 				return errors.Join(json.Unmarshal([]byte(strings.ReplaceAll(string(payload), "mine", "theirs")), &stolen), io.EOF)
 			}
 			w.expectError(w.Create(w.widget, props{"Name": "mine"}), "cannot carry on")
-			if !strings.Contains(schema.Text(stolen["OutboardProgress"]), `"claimed":true`) {
+			if !strings.Contains(jsonvalue.Text(stolen["OutboardProgress"]), `"claimed":true`) {
 				w.Fatalf("the payload has no progress: %v", stolen)
 			}
 
@@ -156,7 +156,7 @@ func TestAForgedResponseURLGetsNoWorkAndNoRequest(t *testing.T) {
 	scenario(t, func(w *world) {
 		request := w.Request("Create", w.widget, "", props{"Name": "a"}, nil)
 		request["ResponseURL"] = "https://inside.example/admin" // the transport is in memory, and fails the test if asked
-		w.expectError(w.server.Serve(w.Context(), customtest.FunctionARN, []byte(schema.Text(request))), "OUTBOARD_RESPONSE_HOSTS")
+		w.expectError(w.server.Serve(w.Context(), customtest.FunctionARN, []byte(jsonvalue.Text(request))), "OUTBOARD_RESPONSE_HOSTS")
 		w.expectStock("")
 	})
 }

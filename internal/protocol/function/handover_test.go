@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
@@ -46,7 +46,7 @@ func TestTheShippedBinaryInvokesItselfNearItsDeadline(t *testing.T) {
 	}))
 	defer lambdaAPI.Close()
 
-	config := "OUTBOARD_CONFIG=" + schema.Text(box.Config(vendor.URL))
+	config := "OUTBOARD_CONFIG=" + jsonvalue.Text(box.Config(vendor.URL))
 	patient := testenv.StartLambda(t, testenv.Bootstrap(t), config)
 	hurried := testenv.StartLambda(t, testenv.Bootstrap(t), config,
 		"AWS_LAMBDA_FUNCTION_TIMEOUT=10", "AWS_ENDPOINT_URL=http://"+lambdaAPI.Listener.Addr().String())

@@ -16,8 +16,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
@@ -66,8 +66,8 @@ func (a account) testTable(t *testing.T) {
 		}
 	}
 	const stored = `{"Expires":{"N":"4102444800"},"Record":{"S":"after 1"},"Resource":{"S":"k"},"Revision":{"N":"2"}}`
-	if got := a.call(t, awsapi.DynamoDB, "GetItem", object{"TableName": "ledger", "Key": object{"Resource": object{"S": "k"}}}); schema.Text(got["Item"]) != stored {
-		t.Errorf("the item is %s", schema.Text(got))
+	if got := a.call(t, awsapi.DynamoDB, "GetItem", object{"TableName": "ledger", "Key": object{"Resource": object{"S": "k"}}}); jsonvalue.Text(got["Item"]) != stored {
+		t.Errorf("the item is %s", jsonvalue.Text(got))
 	}
 }
 
@@ -82,7 +82,7 @@ func (a account) testTwoProcesses(t *testing.T) {
 	key := gremlin["ApiKey"].(string)
 	gremlin["ApiKey"] = "{{resolve:secretsmanager:gremlin}}"
 	a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "gremlin", "SecretString": key})
-	configARN := a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "config", "SecretString": schema.Text(config)})["ARN"]
+	configARN := a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "config", "SecretString": jsonvalue.Text(config)})["ARN"]
 
 	env := append(a.Env(), fmt.Sprint("OUTBOARD_CONFIG=", configARN), "OUTBOARD_LEDGER_TABLE=ledger")
 	processes := []*testenv.Lambda{testenv.StartLambda(t, testenv.Bootstrap(t), env...), testenv.StartLambda(t, testenv.Bootstrap(t), env...)}
@@ -118,7 +118,7 @@ func (a account) testTwoProcesses(t *testing.T) {
 	if stack.Settle(); !slices.Equal(before, box.Inventory()) {
 		t.Errorf("the cancelled Create left %q", box.Inventory())
 	}
-	items := schema.Text(a.call(t, awsapi.DynamoDB, "Scan", object{"TableName": "ledger"}))
+	items := jsonvalue.Text(a.call(t, awsapi.DynamoDB, "Scan", object{"TableName": "ledger"}))
 	if all := items + processes[0].Output() + processes[1].Output(); strings.Contains(all, key) || strings.Contains(all, "X-Amz-Signature") {
 		t.Errorf("a secret shows in\n%s", all)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -68,7 +68,7 @@ func (s Settings) section(ctx context.Context, env engine.Env, service string) (
 	if err != nil {
 		return nil, configError(err)
 	}
-	return schema.JSON(resolved), nil
+	return jsonvalue.Raw(resolved), nil
 }
 
 func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ map[string]any, err error) {
@@ -89,7 +89,7 @@ func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ ma
 			return nil, err
 		}
 	}
-	document, err := schema.Object([]byte(text))
+	document, err := jsonvalue.Object([]byte(text))
 	if err != nil {
 		return nil, fault.New(fault.InvalidTypeConfiguration,
 			"expected a JSON object, or the ARN of a secret or parameter that holds one: %w", err)

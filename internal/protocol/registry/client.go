@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // retryDelay is the wait before each retry. CloudFormation's own is not documented.
@@ -129,7 +129,7 @@ func (c Client) encode(properties map[string]any) json.RawMessage {
 		return nil
 	}
 	if !c.Typed {
-		properties = schema.Stringify(properties)
+		properties = jsonvalue.Stringify(properties)
 	}
-	return schema.JSON(properties)
+	return jsonvalue.Raw(properties)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -26,7 +26,7 @@ type Server struct {
 // Serve answers one event. It reports every failure in the answer, where the stack's owner sees it.
 func (s Server) Serve(ctx context.Context, payload []byte) []byte {
 	var r request
-	if err := schema.Convert(json.RawMessage(payload), &r); err != nil {
+	if err := jsonvalue.Convert(json.RawMessage(payload), &r); err != nil {
 		return Encode(engine.Failure(fault.New(fault.InvalidRequest, "this is not a CloudFormation registry event: %w", err)))
 	}
 

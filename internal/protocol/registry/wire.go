@@ -6,7 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // request is the event that CloudFormation sends, as far as we use it.
@@ -42,11 +42,11 @@ type credentials struct {
 func (c *credentials) given() bool { return c != nil && c.AccessKeyID != "" }
 
 // Encode returns an event as a handler answers it.
-func Encode(event engine.Event) []byte { return []byte(schema.Text(event)) }
+func Encode(event engine.Event) []byte { return []byte(jsonvalue.Text(event)) }
 
 // Decode reads a handler's answer.
 func Decode(answer []byte) (engine.Event, error) {
 	var event engine.Event
-	err := schema.Convert(json.RawMessage(answer), &event)
+	err := jsonvalue.Convert(json.RawMessage(answer), &event)
 	return event, err
 }

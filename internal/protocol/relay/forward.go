@@ -13,7 +13,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -53,7 +53,7 @@ func Forward(next engine.Handler) engine.Handler {
 // engine to explain a configuration that cannot be read.
 func FunctionFor(typeName string, config json.RawMessage) (string, error) {
 	service := serviceOf(typeName)
-	document, _ := schema.Object(config)
+	document, _ := jsonvalue.Object(config)
 	section, _ := document[service].(map[string]any)
 	if section["RelayFunctionArn"] == nil {
 		return "", nil
@@ -61,7 +61,7 @@ func FunctionFor(typeName string, config json.RawMessage) (string, error) {
 	function, _ := section["RelayFunctionArn"].(string)
 	if parsed, err := arn.Parse(function); err != nil || parsed.Service != "lambda" {
 		return "", fault.New(fault.InvalidTypeConfiguration,
-			"%s.RelayFunctionArn: %s is not the ARN of a Lambda function", service, schema.Text(section["RelayFunctionArn"]))
+			"%s.RelayFunctionArn: %s is not the ARN of a Lambda function", service, jsonvalue.Text(section["RelayFunctionArn"]))
 	}
 	return function, nil
 }
@@ -74,8 +74,8 @@ func serviceOf(typeName string) string {
 
 func forward(ctx context.Context, env engine.Env, function string, request engine.Request) engine.Event {
 	var faults int
-	_ = schema.Convert(request.CallbackContext[faultsKey], &faults) // anything but a count starts one afresh
-	request.CallbackContext = schema.Without(request.CallbackContext, faultsKey)
+	_ = jsonvalue.Convert(request.CallbackContext[faultsKey], &faults) // anything but a count starts one afresh
+	request.CallbackContext = jsonvalue.Without(request.CallbackContext, faultsKey)
 
 	reads := request.Action == engine.Read || request.Action == engine.List
 	limit := changeLimit
@@ -89,8 +89,8 @@ func forward(ctx context.Context, env engine.Env, function string, request engin
 	ctx, cancel := context.WithDeadline(ctx, deadline)
 	defer cancel()
 
-	model, _ := schema.Object(request.Properties)
-	previous, _ := schema.Object(request.Previous)
+	model, _ := jsonvalue.Object(request.Properties)
+	previous, _ := jsonvalue.Object(request.Previous)
 	id := cmp.Or(engine.IDOf(model), engine.IDOf(previous))
 	// Reads have no callbacks, and a Create has none until the function has shown an Id.
 	withinCall := reads || model == nil || id == "" || request.Action == engine.Create && len(request.CallbackContext) == 0
@@ -150,7 +150,7 @@ func invoke(ctx context.Context, env engine.Env, function string, request engine
 	}
 
 	var answer reply
-	if schema.Convert(json.RawMessage(result), &answer) == nil && answer.Version == version {
+	if jsonvalue.Convert(json.RawMessage(result), &answer) == nil && answer.Version == version {
 		switch answer.Event.OperationStatus {
 		case engine.Success, engine.Failed, engine.InProgress:
 			return answer.Event, nil

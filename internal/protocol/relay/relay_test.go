@@ -15,7 +15,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -133,13 +133,13 @@ func TestFaultsOfTheRelay(t *testing.T) {
 				request := engine.Request{Action: engine.Create, Properties: json.RawMessage(`{"Id":"i","Password":"p"}`), CallbackContext: map[string]any{"v": 1}}
 				event, callbacks := c.api.call(t.Context(), request), 0
 				for ; event.OperationStatus == engine.InProgress && callbacks < 100; callbacks++ {
-					if event.CallbackDelaySeconds < 1 || event.CallbackContext["v"] != 1 || schema.Text(event.ResourceModel) != string(request.Properties) {
+					if event.CallbackDelaySeconds < 1 || event.CallbackContext["v"] != 1 || jsonvalue.Text(event.ResourceModel) != string(request.Properties) {
 						t.Fatalf("got %+v", event)
 					}
 					request.CallbackContext = event.CallbackContext
 					event = c.api.call(t.Context(), request)
 				}
-				if !fault.Is(engine.ErrorOf(event), c.code) || schema.Text(event.ResourceModel) != `{"Id":"i"}` || (callbacks > 0) != c.code.Transient() {
+				if !fault.Is(engine.ErrorOf(event), c.code) || jsonvalue.Text(event.ResourceModel) != `{"Id":"i"}` || (callbacks > 0) != c.code.Transient() {
 					t.Errorf("%+v after %d callbacks", event, callbacks)
 				}
 			})

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -35,7 +35,7 @@ func (s Server) Serve(ctx context.Context, payload []byte) []byte {
 func Refuse(err error) []byte { return encode(engine.Failure(err)) }
 
 func encode(event engine.Event) []byte {
-	return []byte(schema.Text(reply{Version: version, Event: event}))
+	return []byte(jsonvalue.Text(reply{Version: version, Event: event}))
 }
 
 func (s Server) serve(ctx context.Context, env engine.Env, payload []byte) engine.Event {
@@ -55,7 +55,7 @@ func (s Server) serve(ctx context.Context, env engine.Env, payload []byte) engin
 	}
 	event := engine.Failure(err)
 	// A Create under way may have made something, which its rollback must be able to find.
-	if model, _ := schema.Object(c.Properties); len(c.CallbackContext) > 0 && engine.IDOf(model) != "" {
+	if model, _ := jsonvalue.Object(c.Properties); len(c.CallbackContext) > 0 && engine.IDOf(model) != "" {
 		event.ResourceModel = map[string]any{engine.IDProperty: engine.IDOf(model)}
 		if fault.CodeOf(err).Transient() {
 			event.CallbackContext = c.CallbackContext

@@ -18,8 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // Where the stack and its function are.
@@ -74,7 +74,7 @@ func (s *Stack) Request(requestType string, r *Resource, id string, properties, 
 	serial := s.serial.Add(1)
 	requestID := fmt.Sprintf("00000000-0000-4000-8000-%012d", serial)
 	withToken := func(properties map[string]any) map[string]any {
-		properties = schema.Without(schema.Stringify(properties))
+		properties = jsonvalue.Without(jsonvalue.Stringify(properties))
 		properties["ServiceToken"] = FunctionARN
 		return properties
 	}
@@ -97,9 +97,9 @@ func (s *Stack) Request(requestType string, r *Resource, id string, properties, 
 // Post hands a request to Lambda and returns at once.
 func (s *Stack) Post(request Request) {
 	s.slotOf(request)
-	payload := []byte(schema.Text(request))
+	payload := []byte(jsonvalue.Text(request))
 	if s.ViaSNS {
-		payload = []byte(schema.Text(map[string]any{"Records": []any{map[string]any{
+		payload = []byte(jsonvalue.Text(map[string]any{"Records": []any{map[string]any{
 			"EventSource": "aws:sns",
 			"Sns":         map[string]any{"Subject": "AWS CloudFormation custom resource request", "Message": string(payload)},
 		}}}))

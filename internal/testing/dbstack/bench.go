@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 )
 
@@ -15,7 +15,7 @@ import (
 func Operate(b *testing.B, server *dbtest.Server, t *engine.Type, action engine.Action, m Model) {
 	b.Helper()
 	m["Server"] = "main"
-	request := engine.Request{Action: action, Token: rand.Text(), Properties: schema.JSON(m), Config: schema.JSON(server.Config())}
+	request := engine.Request{Action: action, Token: rand.Text(), Properties: jsonvalue.Raw(m), Config: jsonvalue.Raw(server.Config())}
 	event := t.Handle(b.Context(), engine.Env{}, request)
 	if event.OperationStatus == engine.InProgress {
 		request.CallbackContext = event.CallbackContext

@@ -12,8 +12,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -48,7 +48,7 @@ func New(t *testing.T, server *dbtest.Server, subject *engine.Type) *Stack {
 	env := engine.Env{Dial: s.dial, Log: slog.New(slog.NewTextHandler(transcript{s}, nil))}
 	s.client = registry.Client{
 		Invoke: registry.Server{Handler: subject.Handle, Env: env}.Invoke,
-		Config: schema.JSON(Model{subject.Service(): Model{"Servers": []any{entry}}}),
+		Config: jsonvalue.Raw(Model{subject.Service(): Model{"Servers": []any{entry}}}),
 	}
 	t.Cleanup(func() {
 		if s.open != 0 {
@@ -60,7 +60,7 @@ func New(t *testing.T, server *dbtest.Server, subject *engine.Type) *Stack {
 
 func (s *Stack) operate(action engine.Action, id string, previous, properties Model) (engine.Event, string) {
 	complete := func(m Model) Model {
-		m = schema.Without(m)
+		m = jsonvalue.Without(m)
 		m["Server"] = "main"
 		if id != "" {
 			m[engine.IDProperty] = id
@@ -110,7 +110,7 @@ func (s *Stack) Read(id string) (Model, error) {
 func (s *Stack) Reads(id, property, want string) {
 	s.t.Helper()
 	live, err := s.Read(id)
-	if got := schema.Text(live[property]); err != nil || got != want {
+	if got := jsonvalue.Text(live[property]); err != nil || got != want {
 		s.t.Errorf("%s of %s is %s (%v), want %s", property, id, got, err, want)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	_ "embed"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/gremlin"
 )
 
@@ -42,7 +42,7 @@ func (handlers) Look(context.Context, *engine.Change[Model]) (engine.Claim, erro
 
 func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
 	var scenario gremlin.Scenario
-	if err := schema.Convert(change.Desired, &scenario); err != nil {
+	if err := jsonvalue.Convert(change.Desired, &scenario); err != nil {
 		return err
 	}
 	err := h.gremlin.Team(*change.Desired.TeamId).Create(ctx, &scenario, change.Stamp)
@@ -58,12 +58,12 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 		return nil, err
 	}
 	model := new(Model)
-	return model, schema.Convert(scenario, model)
+	return model, jsonvalue.Convert(scenario, model)
 }
 
 func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
 	var desired gremlin.Scenario
-	if err := schema.Convert(change.Desired, &desired); err != nil {
+	if err := jsonvalue.Convert(change.Desired, &desired); err != nil {
 		return err
 	}
 	return h.gremlin.Team(*change.Desired.TeamId).Update(ctx, desired.ID, func(live *gremlin.Scenario) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/spectest"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -29,14 +29,14 @@ func (s *stack) wholeLife() {
 	first, second := s.input("1_create"), s.input("1_update")
 	live := s.must(create(first))
 	listed, _ := s.run(list())
-	if n := strings.Count(schema.Text(listed.ResourceModels), live["Id"].(string)); n != 1 {
+	if n := strings.Count(jsonvalue.Text(listed.ResourceModels), live["Id"].(string)); n != 1 {
 		s.Errorf("listed %d times", n)
 	}
 	s.edit(live, func(stored *gremlinsim.Scenario) {
 		stored.PassCriteria, stored.Observers = "AT_LEAST_ONE_FAILED", []any{map[string]any{"statusCheckId": "set-by-hand"}}
 	})
 	s.must(update(live, first, second))
-	s.must(update(live, second, schema.Without(second, "Description", "Hypothesis")))
+	s.must(update(live, second, jsonvalue.Without(second, "Description", "Hypothesis")))
 	if stored := s.stored(live); stored.Runs != 0 || stored.PassCriteria != "AT_LEAST_ONE_FAILED" || len(stored.Observers) != 1 {
 		s.Errorf("saving ran the scenario, or lost what was set by hand: %+v", stored)
 	}
@@ -75,12 +75,12 @@ func TestAnyStepsRoundTrip(t *testing.T) {
 	for range 20 {
 		options := gremlinsim.Options{CamelCase: r.IntN(2) == 0, TagsBesideAttrs: r.IntN(2) == 0, ShareOnlyInSampling: r.IntN(2) == 0}
 		withStack(t, options, func(s *stack) {
-			model := s.parse(schema.Text(randomModel(r, nil)))
+			model := s.parse(jsonvalue.Text(randomModel(r, nil)))
 			live := s.must(create(model))
 			s.gremlin.TakeCalls()
 			s.must(update(live, model, model))
 			if drift, calls := s.drift(live, model), s.gremlin.TakeCalls(); drift != nil || slices.ContainsFunc(calls, sim.Call.Writes) {
-				s.Errorf("%s drifts at %v, or an Update to itself writes: %v", schema.Text(model), drift, calls)
+				s.Errorf("%s drifts at %v, or an Update to itself writes: %v", jsonvalue.Text(model), drift, calls)
 			}
 		})
 	}
@@ -156,7 +156,7 @@ func TestTheStampIsHiddenAndSurvivesUpdates(t *testing.T) {
 			t.Errorf("read %q", got)
 		}
 
-		desired := schema.Without(previous)
+		desired := jsonvalue.Without(previous)
 		desired["Name"] = "Renamed"
 		if s.must(update(live, previous, desired)); s.stored(live).Description != "Above. Below.\n\n"+stamp {
 			t.Errorf("an undeclared description became %q", s.stored(live).Description)
@@ -174,11 +174,11 @@ func TestHeadersAreKeptReplacedAndNeverShown(t *testing.T) {
 		first := s.input("1_create")
 		live := s.must(create(first))
 		headers := func() map[string]string { return s.stored(live).Steps[3].Endpoint.Headers }
-		if shown := schema.Text(s.must(read(live))); strings.Contains(shown, secret) {
+		if shown := jsonvalue.Text(s.must(read(live))); strings.Contains(shown, secret) {
 			t.Errorf("Read shows the header: %s", shown)
 		}
 
-		next := schema.Without(first, "StatusCheckHeaders")
+		next := jsonvalue.Without(first, "StatusCheckHeaders")
 		next["Name"] = "Renamed"
 		s.front = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodPut {

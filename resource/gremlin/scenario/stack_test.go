@@ -8,8 +8,8 @@ import (
 	"testing/synctest"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/typetest"
@@ -36,11 +36,11 @@ func withStack(t *testing.T, options gremlinsim.Options, test func(*stack)) {
 func (s *stack) run(op *registry.Operation) (last engine.Event, callbacks int) {
 	s.Helper()
 	network := new(typetest.Network)
-	config := schema.Without(s.config)
+	config := jsonvalue.Without(s.config)
 	config["BaseUrl"] = network.Serve(s.front)
 	client := registry.Client{
 		Invoke: registry.Server{Handler: Type.Handle, Env: engine.Env{Transport: network}}.Invoke,
-		Config: schema.JSON(typetest.Model{"Gremlin": config}),
+		Config: jsonvalue.Raw(typetest.Model{"Gremlin": config}),
 	}
 	op.TypeName = Type.Name()
 	last, err := client.Run(s.Context(), op, func(event engine.Event) error {
@@ -85,7 +85,7 @@ func (s *stack) input(name string) typetest.Model {
 
 func (s *stack) parse(text string) typetest.Model {
 	s.Helper()
-	model, err := schema.Object([]byte(text))
+	model, err := jsonvalue.Object([]byte(text))
 	if err != nil {
 		s.Fatal(err)
 	}
@@ -121,7 +121,7 @@ func read(live typetest.Model) *registry.Operation {
 }
 
 func update(live, previous, desired typetest.Model) *registry.Operation {
-	desired = schema.Without(desired)
+	desired = jsonvalue.Without(desired)
 	desired["Id"] = live["Id"]
 	return &registry.Operation{Action: engine.Update, Previous: previous, Properties: desired}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/gremlin"
 )
@@ -14,7 +15,7 @@ func validate(m *Model) (problems schema.Problems) {
 		problems.Add("Description", "holds the stamp that Outboard adds by itself; remove the [outboard_v1_...] part")
 	}
 	for i, step := range m.Steps {
-		path := schema.Index("Steps", i)
+		path := jsonvalue.Index("Steps", i)
 		if step.Unsupported != nil {
 			problems.Add(path, "stands for a step that this type cannot express (%q); remove it or write another in its place", *step.Unsupported)
 			continue
@@ -41,7 +42,7 @@ func validateAttack(problems *schema.Problems, path string, attack *Attack) {
 		exactlyOne(problems, path+".Target", "Percent and Count", target.Percent != nil, target.Count != nil)
 	}
 	for i, argument := range attack.Arguments {
-		path := schema.Index(path+".Arguments", i)
+		path := jsonvalue.Index(path+".Arguments", i)
 		if argument.Flag != nil && gremlin.IsLengthFlag(*argument.Flag) {
 			problems.Add(path+".Flag", "is the attack's length; give that as LengthSeconds")
 		}
@@ -54,7 +55,7 @@ func validateAttack(problems *schema.Problems, path string, attack *Attack) {
 func validateHeaders(problems *schema.Problems, m *Model) {
 	seen := map[[2]string]bool{}
 	for i, header := range m.StatusCheckHeaders {
-		path := schema.Index("StatusCheckHeaders", i)
+		path := jsonvalue.Index("StatusCheckHeaders", i)
 		if header.Value != nil && strings.ContainsFunc(*header.Value, unicode.IsControl) {
 			problems.Add(path+".Value", "holds a line break or another control character; remove it")
 		}

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 func TestInvalidModelsNameThePlaceAndTheFix(t *testing.T) {
@@ -29,7 +29,7 @@ func TestInvalidModelsNameThePlaceAndTheFix(t *testing.T) {
 		{headers("https://a.example", "B", "v\n"), "StatusCheckHeaders[1].Value", "line break"},
 		{check + `, "Description": "Copied [outboard_v1_0123456789abcdef0123456789abcdef]"`, "Description", "remove"},
 	} {
-		model, err := schema.Object([]byte(`{"Name": "n", ` + c.properties + `}`))
+		model, err := jsonvalue.Object([]byte(`{"Name": "n", ` + c.properties + `}`))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
@@ -109,10 +110,10 @@ func newRequest(env engine.Env, call custom.Call) (*request, error) {
 		return nil, err
 	}
 
-	document, err := schema.Object(call.Config)
+	document, err := jsonvalue.Object(call.Config)
 	if err != nil || document["MySQL"] == nil {
 		return r, err
 	}
 	section, problems := database.Type.CheckConfig(document)
-	return r, cmp.Or(problems.Err(fault.InvalidTypeConfiguration), schema.Convert(section, &r.settings))
+	return r, cmp.Or(problems.Err(fault.InvalidTypeConfiguration), jsonvalue.Convert(section, &r.settings))
 }

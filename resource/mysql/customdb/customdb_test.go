@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
@@ -389,9 +389,9 @@ func TestStoredForms(t *testing.T) {
 	}
 
 	const sample = `{"v":1,"steps":[{"action":"DELETE","part":"former user"}],"context":{"v":1},"tries":1,"byId":true,"made":["database"],"code":"AccessDenied","failure":"no"}`
-	saved, _ := schema.Object([]byte(sample))
+	saved, _ := jsonvalue.Object([]byte(sample))
 	p, err := loadProgress(saved)
-	if err != nil || schema.Text(p) != sample || !p.madeDatabase() || !slices.Equal(p.Steps, []step{{engine.Delete, theFormerUser}}) {
+	if err != nil || jsonvalue.Text(p) != sample || !p.madeDatabase() || !slices.Equal(p.Steps, []step{{engine.Delete, theFormerUser}}) {
 		t.Errorf("the sample loads as %+v (%v)", p, err)
 	}
 	if _, err := loadProgress(map[string]any{"v": 2}); !fault.Is(err, fault.InternalFailure) {

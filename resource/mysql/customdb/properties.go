@@ -12,6 +12,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -51,11 +52,11 @@ func validate(p *properties) schema.Problems {
 
 // decode returns what it can read, beside the problems.
 func decode(env engine.Env, text json.RawMessage) (p properties, problems schema.Problems) {
-	given, err := schema.Object(text)
+	given, err := jsonvalue.Object(text)
 	if err == nil {
 		env.Secrets.Add(slices.Collect(maps.Values(Shape.Schema().Root.Secrets(given)))...)
 		given, problems = Shape.Check(given)
-		err = schema.Convert(given, &p)
+		err = jsonvalue.Convert(given, &p)
 	}
 	if err != nil {
 		problems.Add("", "the properties cannot be read: %v", err)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
 	"github.com/outboard-cfn/outboard/resource/mysql/grant"
 	"github.com/outboard-cfn/outboard/resource/mysql/user"
@@ -57,7 +57,7 @@ type progress struct {
 }
 
 func loadProgress(callbackContext map[string]any) (p progress, err error) {
-	if schema.Convert(callbackContext, &p) != nil || p.Version != progressVersion {
+	if jsonvalue.Convert(callbackContext, &p) != nil || p.Version != progressVersion {
 		return p, fault.New(fault.InternalFailure, "the saved progress is damaged or comes from a later release")
 	}
 	return p, nil
@@ -118,7 +118,7 @@ func (r *request) failure(p progress, err error) engine.Event {
 
 // withProgress shows a Create's id only once the database is its own, since a Delete of it may follow.
 func (r *request) withProgress(p progress, event engine.Event) engine.Event {
-	if err := schema.Convert(p, &event.CallbackContext); err != nil {
+	if err := jsonvalue.Convert(p, &event.CallbackContext); err != nil {
 		return engine.Failure(err)
 	}
 	if p.madeDatabase() {
@@ -140,13 +140,13 @@ func (r *request) run(ctx context.Context, s step, callbackContext map[string]an
 		previous["Password"] = r.previous.DBPassword
 	}
 	if s.Action != engine.Create {
-		if model[engine.IDProperty], err = kind.Identify(r.env, config, schema.Without(model, "Password")); err != nil {
+		if model[engine.IDProperty], err = kind.Identify(r.env, config, jsonvalue.Without(model, "Password")); err != nil {
 			return engine.Failure(err)
 		}
 	}
 	return kind.Handle(ctx, r.env, engine.Request{
 		TypeName: kind.Name(), Action: s.Action, Token: r.Token, CallbackContext: callbackContext,
-		Properties: schema.JSON(model), Previous: schema.JSON(previous), Config: config,
+		Properties: jsonvalue.Raw(model), Previous: jsonvalue.Raw(previous), Config: config,
 	})
 }
 
@@ -179,7 +179,7 @@ func (r *request) document() (json.RawMessage, error) {
 		return nil, err
 	}
 	entry := config.Servers[0]
-	return schema.JSON(map[string]any{"MySQL": map[string]any{"CaCertificate": config.CaCertificate, "Servers": []any{map[string]any{
+	return jsonvalue.Raw(map[string]any{"MySQL": map[string]any{"CaCertificate": config.CaCertificate, "Servers": []any{map[string]any{
 		"Name": entry.Name, "Host": entry.Host, "Port": entry.Port, "Username": entry.Username, "Password": entry.Password,
 		"Tls": entry.Tls, "CaCertificate": entry.CaCertificate,
 	}}}}), nil

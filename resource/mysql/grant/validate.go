@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 )
@@ -45,7 +46,7 @@ func level(m *Model) db.Level {
 
 func checkPrivileges(m *Model) (problems schema.Problems) {
 	for i, name := range m.Privileges {
-		switch path, name := schema.Index("Privileges", i), strings.ToUpper(name); {
+		switch path, name := jsonvalue.Index("Privileges", i), strings.ToUpper(name); {
 		case name == "USAGE":
 			problems.Add(path, "USAGE means no privilege, and every user has it: remove it")
 		case name == mysql.GrantOption:
@@ -68,7 +69,7 @@ func checkColumns(m *Model) (problems schema.Problems) {
 	}
 	seen := map[string]bool{}
 	for i, entry := range m.ColumnPrivileges {
-		path, name := schema.Index("ColumnPrivileges", i), *entry.Privilege
+		path, name := jsonvalue.Index("ColumnPrivileges", i), *entry.Privilege
 		switch {
 		case seen[name]:
 			problems.Add(path, "is a second entry for %s, and they would read back as one: join their Columns", name)
@@ -77,7 +78,7 @@ func checkColumns(m *Model) (problems schema.Problems) {
 		}
 		seen[name] = true
 		for j, column := range entry.Columns {
-			problems = append(problems, mysql.CheckName(schema.Index(path+".Columns", j), &column)...)
+			problems = append(problems, mysql.CheckName(jsonvalue.Index(path+".Columns", j), &column)...)
 		}
 	}
 	return problems

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
@@ -30,7 +30,7 @@ func on(objectType, object string, privileges ...any) props {
 }
 
 func with(m props, property string, value any) props {
-	m = schema.Without(m)
+	m = jsonvalue.Without(m)
 	m[property] = value
 	return m
 }
@@ -44,7 +44,7 @@ func TestBadInputNamesItsFix(t *testing.T) {
 		"choose from EXECUTE":               on(onFunction, "*", "ALL"),
 		"needs the function's argument":     on(onFunction, "add", "EXECUTE"),
 		"* for all present and future":      on(onTable, "", "SELECT"),
-		"such as public":                    schema.Without(orders, "Schema"),
+		"such as public":                    jsonvalue.Without(orders, "Schema"),
 		"no meaning with ObjectType SCHEMA": on(onSchema, "orders", "USAGE"),
 		"only where Object is *":            with(orders, "FutureObjectsOf", "migrator"),
 		"is the Role itself":                with(on(onTable, "*", "SELECT"), "FutureObjectsOf", "reader"),

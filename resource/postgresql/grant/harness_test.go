@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 	"github.com/outboard-cfn/outboard/sdk/typetest"
@@ -49,7 +49,7 @@ func TestHarness(t *testing.T) {
 				Inventory: func() []string { return append(s.Inventory(stage), privilegesIn(stage, s)...) },
 				Drift: map[string]func(typetest.Model){
 					"Privileges": func(live typetest.Model) {
-						if schema.Text(live["Privileges"]) == `["ALL"]` {
+						if jsonvalue.Text(live["Privileges"]) == `["ALL"]` {
 							byHand(live, "REVOKE TRUNCATE ON orders FROM reader", "REVOKE CREATE ON DATABASE shop FROM reader")
 						} else {
 							byHand(live, "GRANT TRUNCATE ON orders TO reader", "GRANT CREATE ON DATABASE shop TO reader")
@@ -84,7 +84,7 @@ func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 	}
 	m := scopes[r.IntN(len(scopes))]
 	if previous != nil {
-		m = schema.Without(previous, "GrantOption")
+		m = jsonvalue.Without(previous, "GrantOption")
 	}
 	m["Server"], m["Role"], m["Database"] = "main", "reader", "shop"
 	level := scope{objectType: m["ObjectType"].(string)}.level()

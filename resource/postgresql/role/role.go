@@ -9,6 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -47,7 +48,7 @@ func validate(m *Model) (problems schema.Problems) {
 		problems.Add("ReassignOwnedTo", "is the role itself: name another")
 	}
 	for i, group := range m.MemberOf {
-		path := schema.Index("MemberOf", i)
+		path := jsonvalue.Index("MemberOf", i)
 		postgresql.CheckRole(&problems, path, &group)
 		if group == iamRole {
 			problems.Add(path, "%s would read back as IamAuthentication: true, so write that", iamRole)

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // TestLive runs the life cycle that the other tests run against the simulator. A repository that
@@ -36,14 +36,14 @@ func TestLive(t *testing.T) {
 		}
 	}
 	model := func(name string, branches []any) object {
-		m := with(schema.Without(input(t, name), "ProjectOwnerId"), "Branches", branches)
+		m := with(jsonvalue.Without(input(t, name), "ProjectOwnerId"), "Branches", branches)
 		// Snyk is not to open pull requests in a real repository.
 		m["PullRequests"] = with(m["PullRequests"].(object), "FixNewIssues", false, "FixBacklog", false, "Upgrades", false)
 		return fromEnvironment(m, repository)
 	}
 
 	s := &stack{TB: t, client: registry.Client{
-		Invoke: registry.Server{Handler: Type.Handle}.Invoke, Config: schema.JSON(object{"Snyk": config}), Retries: 2,
+		Invoke: registry.Server{Handler: Type.Handle}.Invoke, Config: jsonvalue.Raw(object{"Snyk": config}), Retries: 2,
 	}}
 	s.watch = func(event engine.Event) error {
 		t.Log(event.OperationStatus, event.HandlerErrorCode, event.Message)

@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/sim"
@@ -51,7 +51,7 @@ func input(t testing.TB, name string) object {
 	if err != nil {
 		t.Fatal(err)
 	}
-	model, err := schema.Object(text)
+	model, err := jsonvalue.Object(text)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -97,7 +97,7 @@ func (s *stack) serve(handler http.Handler) {
 }
 
 func (s *stack) signIn(credentials ...any) {
-	s.client.Config = schema.JSON(object{"Snyk": with(object{"OrgId": snyksim.OrgID, "BaseUrl": s.url}, credentials...)})
+	s.client.Config = jsonvalue.Raw(object{"Snyk": with(object{"OrgId": snyksim.OrgID, "BaseUrl": s.url}, credentials...)})
 }
 
 // outcome is how an operation ended.
@@ -236,7 +236,7 @@ func (s *stack) lifeCycle(create, update object) {
 	s.must(s.update(id, create, update))
 	s.drifts(id, update)
 
-	bare := schema.Without(update, "ProjectTags", "BusinessCriticality", "Environment", "Lifecycle", "TestFrequency", "ProjectOwnerId", "Active", "PullRequests")
+	bare := jsonvalue.Without(update, "ProjectTags", "BusinessCriticality", "Environment", "Lifecycle", "TestFrequency", "ProjectOwnerId", "Active", "PullRequests")
 	live := s.must(s.update(id, update, bare)).model
 	s.drifts(id, Type.Schema().WithDefaults(bare, update))
 	s.equal("the owner once removed", live["ProjectOwnerId"], nil)

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/sim"
@@ -260,7 +260,7 @@ func TestManyProjectsAreChangedOverCallbacksThroughThrottling(t *testing.T) {
 		throttled := false
 		s.watch = func(event engine.Event) error {
 			throttled = throttled || strings.Contains(event.Message, "429")
-			if context := schema.Text(event.CallbackContext); len(context) > 500 {
+			if context := jsonvalue.Text(event.CallbackContext); len(context) > 500 {
 				s.Errorf("the callback context has grown: %s", context)
 			}
 			return nil

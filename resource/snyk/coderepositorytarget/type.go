@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -42,7 +43,7 @@ var integrationTypes = []string{
 func validate(m *Model) (problems schema.Problems) {
 	for i, file := range m.Files {
 		if strings.HasPrefix(file, "/") || strings.HasPrefix(file, "./") {
-			problems.Add(schema.Index("Files", i), "is a path from the repository's root: write it without the leading / or ./")
+			problems.Add(jsonvalue.Index("Files", i), "is a path from the repository's root: write it without the leading / or ./")
 		}
 	}
 	if m.IntegrationType == nil {

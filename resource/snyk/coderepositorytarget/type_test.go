@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -190,7 +190,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		})
 	}
 	scenario(t, "no organisation", func(s *stack) {
-		s.client.Config = schema.JSON(object{"Snyk": object{"Token": snyksim.Token, "BaseUrl": s.url}})
+		s.client.Config = jsonvalue.Raw(object{"Snyk": object{"Token": snyksim.Token, "BaseUrl": s.url}})
 		s.failsCleanly(apiWith(), fault.InvalidRequest, "Snyk.OrgId")
 	})
 	scenario(t, "a full organisation", func(s *stack) {
