@@ -48,13 +48,11 @@ linters:
           deny:
             - pkg: github.com/aws-cloudformation/cloudformation-cli-go-plugin
               desc: it brings the first AWS SDK, whose initialisation doubles a cold start; use engine.Event
-        start-up:
-          files: ["!$test", "!**/internal/cli/**", "!**/cmd/outboard/**"]
+        shipped:
+          files: ["!$test", "!**/internal/testing/**", "!**/sdk/typetest/**", "!**/internal/*test/**", "!**/tools/demo/**"]
           deny:
-            - pkg: github.com/aws/aws-sdk-go-v2/service
-              desc: its package initialisation slows every cold start; use internal/awsapi
-            - pkg: github.com/aws/aws-sdk-go-v2/config
-              desc: only the command-line tool reads profiles; use Env.AWS
+            - pkg: github.com/outboard-cfn/outboard/internal/testing
+              desc: nothing that ships imports test scaffolding
     gocognit:
       min-complexity: 35
     nolintlint:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -48,8 +47,8 @@ func TestEndpointsFollowTheARN(t *testing.T) {
 			}
 			return answer(200, `{"SecretString": "s"}`)
 		}).in(t, "us-east-1")
-		if got, err := SecretValue(t.Context(), config, "arn:aws:secretsmanager:"+region+":1:secret:a"); got != "s" {
-			t.Errorf("%s: %q, %v", region, got, err)
+		if got, err := SecretValue(t.Context(), config, "arn:aws:secretsmanager:"+region+":1:secret:a"); got != "s" || Domain(region) != want {
+			t.Errorf("%s: %q in %s, %v", region, got, Domain(region), err)
 		}
 	}
 }
@@ -77,10 +76,10 @@ func TestErrorsKeepTheirTypeAndOnlyTransientOnesAreRetried(t *testing.T) {
 		{400, `{"__type": "ThrottlingException"}`, "", "ThrottlingException", fault.Throttling},
 		{400, `{"__type": "AccessDeniedException"}`, "", "AccessDeniedException", fault.AccessDenied},
 		{400, `{"__type": "ExpiredTokenException"}`, "", "ExpiredTokenException", fault.InvalidCredentials},
-		{403, `<ErrorResponse><Error><Code>InvalidClientTokenId</Code></Error></ErrorResponse>`, "", "InvalidClientTokenId", fault.InvalidCredentials},
+		{403, `{"__type": "InvalidClientTokenId"}`, "", "InvalidClientTokenId", fault.InvalidCredentials},
 		{409, `{}`, "ResourceConflictException", "ResourceConflictException", fault.ResourceConflict},
-		{502, `<html>`, "", "HTTP 502", fault.ServiceInternalError},
-		{302, ``, "", "HTTP 302", fault.GeneralServiceException},
+		{502, `<html>`, "", "", fault.ServiceInternalError},
+		{302, ``, "", "UnknownError", fault.GeneralServiceException},
 	} {
 		calls := 0
 		config := fakeAWS(func(*http.Request) (*http.Response, error) {
@@ -88,8 +87,9 @@ func TestErrorsKeepTheirTypeAndOnlyTransientOnesAreRetried(t *testing.T) {
 			return answer(c.status, c.body, "X-Amzn-ErrorType", c.header)
 		}).in(t, "us-east-1")
 		synctest.Test(t, func(t *testing.T) {
-			err := Call(t.Context(), config, DynamoDB, "GetItem", struct{}{}, nil)
-			if want := map[bool]int{true: 3, false: 1}[c.code.Transient()]; !Is(err, c.typ) || !fault.Is(err, c.code) || calls != want {
+			_, err := SecretValue(t.Context(), config, "s")
+			// The SDK leaves a conflict to its caller.
+			if want := map[bool]int{true: 3, false: 1}[c.code.Transient() && c.status != 409]; c.typ != "" && !Is(err, c.typ) || !fault.Is(err, c.code) || calls != want {
 				t.Errorf("%s: got %s (%v) after %d calls", c.typ, fault.CodeOf(err), err, calls)
 			}
 		})
@@ -103,13 +103,14 @@ func TestASilentServiceEndsInTime(t *testing.T) {
 	}).in(t, "us-east-1")
 	synctest.Test(t, func(t *testing.T) {
 		began := time.Now()
-		if _, err := Parameter(context.Background(), config, "p", false); !fault.Is(err, fault.NetworkFailure) || time.Since(began) > 16*time.Second {
+		if _, err := Parameter(context.Background(), config, "p", false); !fault.Is(err, fault.NetworkFailure) || time.Since(began) > 17*time.Second {
 			t.Errorf("%v after %s", err, time.Since(began))
 		}
 	})
 }
 
 func TestInvoke(t *testing.T) {
+	t.Setenv("AWS_LAMBDA_FUNCTION_NAME", "caller")
 	t.Setenv("_X_AMZN_TRACE_ID", "Root=1")
 	var kinds []string
 	config := fakeAWS(func(r *http.Request) (*http.Response, error) {
@@ -130,18 +131,28 @@ func TestInvoke(t *testing.T) {
 	}
 }
 
-// Moto has no SetTypeConfiguration.
-func TestSetTypeConfiguration(t *testing.T) {
-	config := fakeAWS(func(r *http.Request) (*http.Response, error) {
-		body, _ := io.ReadAll(r.Body)
-		form, _ := url.ParseQuery(string(body))
-		if r.URL.Host != "cloudformation.us-east-1.amazonaws.com" || form.Get("Action") != "SetTypeConfiguration" ||
-			form.Get("Configuration") != `{"A": "b&c=+"}` || form.Get("TypeName") != "A::B::C" || form.Get("Type") != "RESOURCE" {
-			t.Errorf("got %s with %v", r.URL, form)
-		}
-		return answer(200, "<SetTypeConfigurationResult><ConfigurationArn>arn:x</ConfigurationArn></SetTypeConfigurationResult>")
-	}).in(t, "us-east-1")
-	if got, err := SetTypeConfiguration(t.Context(), config, "A::B::C", []byte(`{"A": "b&c=+"}`)); got != "arn:x" {
-		t.Errorf("got %q, %v", got, err)
+func TestFIPSAndDualStackSettingsAreHonoured(t *testing.T) {
+	for variable, want := range map[string]string{
+		"AWS_USE_FIPS_ENDPOINT": "ssm-fips.us-east-1.amazonaws.com", "AWS_USE_DUALSTACK_ENDPOINT": "ssm.us-east-1.api.aws",
+	} {
+		t.Run(variable, func(t *testing.T) {
+			t.Setenv(variable, "true")
+			config := fakeAWS(func(r *http.Request) (*http.Response, error) {
+				return answer(200, `{"Parameter": {"Value": "`+r.URL.Host+`"}}`)
+			}).in(t, "us-east-1")
+			if got, err := Parameter(t.Context(), config, "p", false); got != want {
+				t.Errorf("asked %s (%v), want %s", got, err, want)
+			}
+		})
+	}
+}
+
+func TestMissingCredentialsAreNamed(t *testing.T) {
+	config := fakeAWS(nil).in(t, "us-east-1")
+	config.Credentials = aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) {
+		return aws.Credentials{}, errors.New("the session has expired")
+	})
+	if _, err := SecretValue(t.Context(), config, "s"); !fault.Is(err, fault.InvalidCredentials) || !strings.Contains(err.Error(), "expired") {
+		t.Errorf("got %s: %v", fault.CodeOf(err), err)
 	}
 }

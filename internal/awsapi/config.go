@@ -1,60 +1,94 @@
+// Package awsapi gives the AWS SDK's clients Outboard's time limits, and their errors its codes.
 package awsapi
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"os"
+	"net/http"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/lambda"
 
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
+const (
+	// attemptTimeout turns a network with no route to AWS into an error while there is time to report it.
+	attemptTimeout = 5 * time.Second
+	// longestBackoff is short, because a handler's whole call has under a minute.
+	longestBackoff = 400 * time.Millisecond
+)
+
+// connections outlast a call, unlike its credentials.
+var connections = awshttp.NewBuildableClient()
+
 // FromEnvironment returns the region and credentials that Lambda gives a function. It has the
 // shape of engine.Env.AWS.
 func FromEnvironment(context.Context) (aws.Config, error) {
-	id, key := os.Getenv("AWS_ACCESS_KEY_ID"), os.Getenv("AWS_SECRET_ACCESS_KEY")
-	if id == "" || key == "" {
+	env, err := awsconfig.NewEnvConfig()
+	if err != nil {
+		return aws.Config{}, err
+	}
+	if !env.Credentials.HasKeys() {
 		return aws.Config{}, errors.New("the function has no AWS credentials: AWS_ACCESS_KEY_ID or AWS_SECRET_ACCESS_KEY is not set")
 	}
-	return FromCredentials(cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")), id, key, os.Getenv("AWS_SESSION_TOKEN")), nil
+	return FromCredentials(env.Region, env.Credentials.AccessKeyID, env.Credentials.SecretAccessKey, env.Credentials.SessionToken), nil
 }
 
-// FromCredentials returns a configuration that signs with the given credentials.
+// FromCredentials returns a configuration that signs with the given credentials. Its endpoints
+// follow the environment's settings for FIPS, dual stack and AWS_ENDPOINT_URL.
 func FromCredentials(region, accessKeyID, secretAccessKey, sessionToken string) aws.Config {
-	credentials := aws.Credentials{AccessKeyID: accessKeyID, SecretAccessKey: secretAccessKey, SessionToken: sessionToken}
-	return aws.Config{
-		Region:      region,
-		Credentials: aws.CredentialsProviderFunc(func(context.Context) (aws.Credentials, error) { return credentials, nil }),
+	env, _ := awsconfig.NewEnvConfig() // a malformed variable is left at its default
+	config := aws.Config{
+		Region:        region,
+		Credentials:   credentials.NewStaticCredentialsProvider(accessKeyID, secretAccessKey, sessionToken),
+		ConfigSources: []any{env},
 	}
-}
-
-// inRegionOf returns config aimed at the region of name, if that is an ARN.
-func inRegionOf(config aws.Config, name string) aws.Config {
-	if parsed, err := arn.Parse(name); err == nil && parsed.Region != "" {
-		config.Region = parsed.Region
+	if env.BaseEndpoint != "" {
+		config.BaseEndpoint = &env.BaseEndpoint
 	}
 	return config
 }
 
-// Domain returns the DNS suffix of the partition that region is in.
-func Domain(region string) string {
-	for _, partition := range [...]struct{ prefix, domain string }{
-		{"cn-", "amazonaws.com.cn"},
-		{"eusc-", "amazonaws.eu"},
-		{"us-iso-", "c2s.ic.gov"},
-		{"us-isob-", "sc2s.sgov.gov"},
-		{"eu-isoe-", "cloud.adc-e.uk"},
-		{"us-isof-", "csp.hci.ic.gov"},
-	} {
-		if strings.HasPrefix(region, partition.prefix) {
-			return partition.domain
-		}
+// Limited returns the configuration for a client whose calls are quick and safe to repeat.
+func Limited(config aws.Config) aws.Config { return limited(config, attemptTimeout) }
+
+// limited bounds each attempt by timeout, or for zero only by its context.
+func limited(config aws.Config, timeout time.Duration) aws.Config {
+	inner := config.HTTPClient
+	if inner == nil {
+		inner = connections
 	}
-	return "amazonaws.com"
+	config.HTTPClient = &http.Client{Transport: transport{inner}, Timeout: timeout, CheckRedirect: refuseRedirect}
+	config.Retryer = func() aws.Retryer { return retry.AddWithMaxBackoffDelay(retry.NewStandard(), longestBackoff) }
+	return config
+}
+
+type transport struct{ aws.HTTPClient }
+
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) { return t.Do(request) }
+
+func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// inRegionOf returns config aimed at the region of name, if that is an ARN.
+func inRegionOf(config aws.Config, name string) (aws.Config, error) {
+	if parsed, err := arn.Parse(name); err == nil && parsed.Region != "" {
+		config.Region = parsed.Region
+	}
+	switch {
+	case config.Region == "":
+		return config, fault.New(fault.InvalidRequest, "reaching %s needs a region: set AWS_REGION, or give a full ARN", name)
+	case !IsRegion(config.Region):
+		return config, fault.New(fault.InvalidRequest, "%q is not an AWS region", config.Region)
+	}
+	return config, nil
 }
 
 // IsRegion reports whether text has the form of a region. One that comes from a template's ARN
@@ -63,15 +97,12 @@ func IsRegion(text string) bool {
 	return strings.Count(text, "-") >= 2 && strings.Trim(text, "abcdefghijklmnopqrstuvwxyz0123456789-") == ""
 }
 
-func endpoint(config aws.Config, service string) (string, error) {
-	switch {
-	case config.Region == "":
-		return "", fault.New(fault.InvalidRequest, "calling %s needs a region: set AWS_REGION, or give a full ARN", service)
-	case !IsRegion(config.Region):
-		return "", fault.New(fault.InvalidRequest, "%q is not an AWS region", config.Region)
+// Domain returns the DNS suffix of the partition that region is in, or "". The SDK keeps its table
+// of partitions private, so the suffix is read off an endpoint.
+func Domain(region string) string {
+	endpoint, err := lambda.NewDefaultEndpointResolverV2().ResolveEndpoint(context.Background(), lambda.EndpointParameters{Region: &region})
+	if err != nil {
+		return ""
 	}
-	if base := cmp.Or(aws.ToString(config.BaseEndpoint), os.Getenv("AWS_ENDPOINT_URL")); base != "" {
-		return strings.TrimSuffix(base, "/"), nil
-	}
-	return "https://" + service + "." + config.Region + "." + Domain(config.Region), nil
+	return strings.TrimPrefix(endpoint.URI.Host, "lambda."+region+".")
 }

@@ -1,69 +1,74 @@
 package awsapi
 
 import (
-	"cmp"
-	"encoding/json"
 	"errors"
-	"fmt"
-	"html"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// Error is a service's refusal. It comes inside a fault.Error whose code is never NotFound: a
-// missing secret or table says nothing about the resource in hand.
-type Error struct {
-	// Call is the action as IAM names it, such as "ssm:GetParameter".
-	Call string
-	// Type is AWS's name for the error, such as "ResourceNotFoundException".
-	Type    string
-	Message string
+// Is reports whether err is a service's refusal with the given name, such as "ResourceNotFoundException".
+func Is(err error, name string) bool {
+	refused, ok := errors.AsType[smithy.APIError](err)
+	return ok && refused.ErrorCode() == name
 }
 
-func (e *Error) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", e.Call, e.Type, e.Message), ": ")
-}
+// refusal has the SDK's error without the words that it adds to some.
+type refusal struct{ smithy.APIError }
 
-// Is reports whether err is a service's refusal of the given type.
-func Is(err error, errorType string) bool {
-	refused, ok := errors.AsType[*Error](err)
-	return ok && refused.Type == errorType
-}
+func (r refusal) Error() string { return strings.TrimSuffix(r.ErrorCode()+": "+r.ErrorMessage(), ": ") }
 
-func refusal(r request, reply *http.Response, body []byte) error {
-	var document struct {
-		Type    string `json:"__type"`
-		Message string
+// Fault gives a client's error a code. That is never NotFound: a missing secret or table says
+// nothing about the resource in hand.
+func Fault(err error) error {
+	failed, ok := errors.AsType[*smithy.OperationError](err)
+	if !ok {
+		return err
 	}
-	if json.Unmarshal(body, &document) != nil {
-		document.Type, document.Message = Element(body, "Code"), Element(body, "Message")
+	call := actionOf(failed)
+	if unsent, ok := errors.AsType[*smithyhttp.RequestSendError](err); ok {
+		return fault.New(fault.NetworkFailure, "%s got no answer (in a VPC it needs a NAT gateway or an endpoint): %w", call, unsent.Err)
 	}
-	// The name may come as "namespace#Name" or as "Name:url".
-	name, _, _ := strings.Cut(cmp.Or(reply.Header.Get("X-Amzn-Errortype"), document.Type), ":")
-	name = cmp.Or(name[strings.LastIndex(name, "#")+1:], "HTTP "+strconv.Itoa(reply.StatusCode))
+	if answered, ok := errors.AsType[*smithyhttp.ResponseError](err); ok && answered.HTTPStatusCode() != 0 {
+		return answerFault(call, answered)
+	}
+	if strings.Contains(err.Error(), "get identity") { // The SDK has no type for it.
+		return fault.New(fault.InvalidCredentials, "%s needs AWS credentials: %w", call, failed.Err)
+	}
+	return fault.New(fault.CodeOf(err), "%s: %w", call, failed.Err)
+}
 
-	coded := fault.New(codeOf(name, reply.StatusCode), "%w", &Error{Call: r.String(), Type: name, Message: document.Message})
-	if seconds, err := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 16); err == nil {
+// actionOf names a call as an IAM policy does, such as "ssm:GetParameter".
+func actionOf(failed *smithy.OperationError) string {
+	action := strings.ToLower(strings.ReplaceAll(failed.Service(), " ", "")) + ":" + failed.Operation()
+	return strings.NewReplacer("cloudwatchlogs:", "logs:", "lambda:Invoke", "lambda:InvokeFunction").Replace(action)
+}
+
+func answerFault(call string, answered *smithyhttp.ResponseError) error {
+	status := answered.HTTPStatusCode()
+	// The decoder's own message could quote a secret.
+	coded := fault.New(codeOf("", status), "%s answered %d with a reply that cannot be read", call, status)
+	if refused, ok := errors.AsType[smithy.APIError](answered); ok {
+		coded = fault.New(codeOf(refused.ErrorCode(), status), "%s: %w", call, refusal{refused})
+	}
+	if seconds, err := strconv.ParseUint(answered.Response.Header.Get("Retry-After"), 10, 16); err == nil {
 		coded.RetryAfter = time.Duration(seconds) * time.Second
 	}
 	return coded
 }
 
-// Element returns the text of the first element of that name in the flat XML of an AWS reply.
-func Element(body []byte, name string) string {
-	_, rest, _ := strings.Cut(string(body), "<"+name+">")
-	text, _, _ := strings.Cut(rest, "</"+name+">")
-	return html.UnescapeString(text)
-}
-
-func codeOf(errorType string, status int) fault.Code {
-	switch strings.TrimSuffix(errorType, "Exception") {
-	case "Throttling", "TooManyRequests", "ProvisionedThroughputExceeded", "RequestLimitExceeded", "EC2Throttled":
+func codeOf(name string, status int) fault.Code {
+	if _, throttled := retry.DefaultThrottleErrorCodes[name]; throttled || status == http.StatusTooManyRequests {
 		return fault.Throttling
+	}
+	switch strings.TrimSuffix(name, "Exception") {
 	case "UnrecognizedClient", "InvalidClientTokenId", "ExpiredToken", "InvalidSignature", "SignatureDoesNotMatch",
 		"IncompleteSignature", "MissingAuthenticationToken":
 		return fault.InvalidCredentials
@@ -73,11 +78,9 @@ func codeOf(errorType string, status int) fault.Code {
 		return fault.ResourceConflict
 	}
 	switch {
-	case status == http.StatusTooManyRequests:
-		return fault.Throttling
 	case status == http.StatusUnauthorized, status == http.StatusForbidden:
 		return fault.AccessDenied
-	case status >= 500:
+	case status >= 500, status/100 == 2:
 		return fault.ServiceInternalError
 	case status >= 400:
 		return fault.InvalidRequest

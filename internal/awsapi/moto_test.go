@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -15,25 +16,15 @@ import (
 // checkingSignatures gives moto a user, has it verify every later call, and returns the user's keys.
 func checkingSignatures(t *testing.T, moto *testenv.Moto) (id, key string) {
 	t.Helper()
-	var reply response
+	var reply string
 	for _, action := range []string{"CreateUser", "PutUserPolicy", "CreateAccessKey"} {
-		form := url.Values{
+		reply = moto.Query(t, "iam", url.Values{
 			"Action": {action}, "Version": {"2010-05-08"}, "UserName": {"tester"}, "PolicyName": {"all"},
 			"PolicyDocument": {`{"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}`},
-		}
-		var err error
-		reply, err = send(t.Context(), moto.Config(), request{
-			service: "iam", operation: action, path: "/", body: []byte(form.Encode()),
-			header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}},
 		})
-		if err != nil {
-			t.Fatal(err)
-		}
 	}
-	if _, err := send(t.Context(), moto.Config(), request{path: "/moto-api/reset-auth", body: []byte("0"), header: http.Header{}}); err != nil {
-		t.Fatal(err)
-	}
-	return Element(reply.body, "AccessKeyId"), Element(reply.body, "SecretAccessKey")
+	moto.Send(t, "", http.MethodPost, "/moto-api/reset-auth", "0")
+	return testenv.Element(reply, "AccessKeyId"), testenv.Element(reply, "SecretAccessKey")
 }
 
 func TestAgainstMoto(t *testing.T) {
@@ -48,14 +39,6 @@ func TestAgainstMoto(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	type input = map[string]any
-	call := func(config aws.Config, service Service, operation string, in input) (out struct{ ARN string }) {
-		t.Helper()
-		if err := Call(t.Context(), config, service, operation, in, &out); err != nil {
-			t.Fatal(err)
-		}
-		return out
-	}
 	expect := func(want string) func(string, error) {
 		return func(got string, err error) {
 			t.Helper()
@@ -65,29 +48,31 @@ func TestAgainstMoto(t *testing.T) {
 		}
 	}
 
-	// Moto loads a service on first use, which can outlast an attempt; these are safe to repeat.
-	for service, operation := range map[Service]string{
-		DynamoDB: "ListTables", Logs: "DescribeLogGroups", SecretsManager: "ListSecrets", SSM: "DescribeParameters",
-	} {
-		call(config, service, operation, input{})
+	elsewhere := secretsmanager.NewFromConfig(FromCredentials("eu-west-1", id, key, ""))
+	made, err := elsewhere.CreateSecret(t.Context(), &secretsmanager.CreateSecretInput{Name: new("db"), SecretString: new("première <&>")})
+	if err != nil {
+		t.Fatal(err)
 	}
-
-	elsewhere := FromCredentials("eu-west-1", id, key, "")
-	secret := call(elsewhere, SecretsManager, "CreateSecret", input{"Name": "db", "SecretString": "première <&>"}).ARN
-	call(elsewhere, SecretsManager, "PutSecretValue", input{"SecretId": "db", "SecretString": "second"})
+	secret := *made.ARN
+	if _, err := elsewhere.PutSecretValue(t.Context(), &secretsmanager.PutSecretValueInput{SecretId: &secret, SecretString: new("second")}); err != nil {
+		t.Fatal(err)
+	}
 	expect("second")(SecretValue(t.Context(), config, secret))
 	expect("première <&>")(SecretVersion(t.Context(), config, secret, "AWSPREVIOUS", ""))
 	if _, err := SecretValue(t.Context(), config, "db"); !Is(err, "ResourceNotFoundException") || fault.Is(err, fault.NotFound) {
 		t.Errorf("a secret of another region: %v", err)
 	}
 
-	call(config, SSM, "PutParameter", input{"Name": "/a/b", "Type": "SecureString", "Value": "hidden"})
+	if _, err := ssm.NewFromConfig(config).PutParameter(t.Context(), &ssm.PutParameterInput{Name: new("/a/b"), Type: "SecureString", Value: new("hidden")}); err != nil {
+		t.Fatal(err)
+	}
 	expect("hidden")(Parameter(t.Context(), config, "/a/b:1", true))
 	if _, err := Parameter(t.Context(), config, "/a/b", false); err == nil || !strings.Contains(err.Error(), "ssm-secure") {
 		t.Errorf("a SecureString without decryption: %v", err)
 	}
 
-	if _, err := SecretValue(t.Context(), FromCredentials(testenv.Region, id, "another key", ""), secret); !fault.Is(err, fault.InvalidCredentials) {
+	// Moto refuses in XML, of which this service's client can read only the status.
+	if _, err := SecretValue(t.Context(), FromCredentials(testenv.Region, id, "another key", ""), secret); !fault.Is(err, fault.AccessDenied) {
 		t.Errorf("a wrong signature: got %s (%v)", fault.CodeOf(err), err)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
@@ -110,10 +112,14 @@ func (a *app) configure(ctx context.Context, region string, sections map[string]
 	if err := a.confirm(ctx, fmt.Sprintf("Replace the configuration of %s in %s?", strings.Join(report.services(), ", "), report.Region)); err != nil {
 		return err
 	}
+	client := cloudformation.NewFromConfig(config)
 	for i := range report.Types {
 		t := &report.Types[i]
 		document := map[string]any{t.service: sections[t.service]}
-		_, err := awsapi.SetTypeConfiguration(ctx, config, t.Name, []byte(jsonvalue.Text(document)))
+		_, err := client.SetTypeConfiguration(ctx, &cloudformation.SetTypeConfigurationInput{
+			Type: types.ThirdPartyTypeResource, TypeName: &t.Name,
+			Configuration: new(jsonvalue.Text(document)), ConfigurationAlias: new("default"),
+		})
 		switch {
 		case err == nil:
 			t.Status = typeConfigured
@@ -121,7 +127,7 @@ func (a *app) configure(ctx context.Context, region string, sections map[string]
 			t.Status = typeNotRegistered
 		default:
 			// AWS's refusals can quote the document.
-			t.Status, t.Error = typeFailed, literalSecrets(a.Catalog.Find(t.Name), document).Hide(err.Error())
+			t.Status, t.Error = typeFailed, literalSecrets(a.Catalog.Find(t.Name), document).Hide(awsapi.Fault(err).Error())
 		}
 	}
 	return nil

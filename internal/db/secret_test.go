@@ -6,24 +6,16 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func TestServersNamedBySecret(t *testing.T) {
-	aws := testenv.StartMoto(t).Config()
-	call := func(operation string, input map[string]string) string {
-		var output struct{ ARN string }
-		input["ClientRequestToken"] = rand.Text() + rand.Text()
-		if err := awsapi.Call(t.Context(), aws, awsapi.SecretsManager, operation, input, &output); err != nil {
-			t.Fatal(err)
-		}
-		return output.ARN
-	}
+	moto := testenv.StartMoto(t)
+	aws := moto.Config()
 	store := func(folder, format string, args ...any) string {
-		return call("CreateSecret", map[string]string{"Name": folder + rand.Text(), "SecretString": fmt.Sprintf(format, args...)})
+		return moto.StoreSecret(t, folder+rand.Text(), fmt.Sprintf(format, args...))
 	}
 	prefix := "arn:aws:secretsmanager:" + testenv.Region + ":" + testenv.Account + ":secret:db/"
 	config := Config{AllowedSecretPrefixes: []string{"", prefix}, AllowedMasterHosts: []string{"127.0.0.2", "*.Ours.localhost"}, Tls: "require"}
@@ -88,7 +80,7 @@ func TestServersNamedBySecret(t *testing.T) {
 	})
 
 	t.Run("a rotated password is used at once", func(t *testing.T) {
-		call("PutSecretValue", map[string]string{"SecretId": master, "SecretString": strings.Replace(whole, "first", "second", 1)})
+		moto.ChangeSecret(t, master, strings.Replace(whole, "first", "second", 1))
 		server, err := config.Resolve(t.Context(), envWith(aws), PostgreSQL, master)
 		if err != nil || server.Password != "second-password" {
 			t.Errorf("got %v, %v", server, err)

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go/service/secretsmanager"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
@@ -19,18 +19,11 @@ import (
 )
 
 func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
-	cloud := testenv.StartMoto(t).Config()
-	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return cloud, nil }}
+	moto := testenv.StartMoto(t)
+	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return moto.Config(), nil }}
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
-		call := func(operation string, input dbstack.Model) string {
-			var output struct{ ARN string }
-			if err := awsapi.Call(t.Context(), cloud, awsapi.SecretsManager, operation, input, &output); err != nil {
-				t.Fatal(err)
-			}
-			return output.ARN
-		}
 		store := func(folder string, secret dbstack.Model) string {
-			return call("CreateSecret", dbstack.Model{"Name": folder + rand.Text(), "SecretString": jsonvalue.Text(secret), "ClientRequestToken": rand.Text() + rand.Text()})
+			return moto.StoreSecret(t, folder+rand.Text(), jsonvalue.Text(secret))
 		}
 		master := store("rds!", dbstack.Model{"username": s.Admin.Name, "password": s.Admin.Password})
 		access := store("db/", dbstack.Model{"host": s.Host, "port": s.Port, "masterarn": master})
@@ -52,7 +45,9 @@ func TestTheIdAloneLeadsToAServerNamedBySecret(t *testing.T) {
 			t.Fatalf("create gave %+v, and read %+v", created, read)
 		}
 
-		call("DeleteSecret", dbstack.Model{"SecretId": master, "ForceDeleteWithoutRecovery": true})
+		if _, err := moto.Secrets().DeleteSecret(t.Context(), &secretsmanager.DeleteSecretInput{SecretId: &master, ForceDeleteWithoutRecovery: new(true)}); err != nil {
+			t.Fatal(err)
+		}
 		if err := engine.ErrorOf(handle(engine.Delete, key)); !fault.Is(err, fault.InvalidRequest) {
 			t.Errorf("without the secret, delete gave %s (%v), though the role is still there", fault.CodeOf(err), err)
 		}

@@ -3,7 +3,6 @@ package project_test
 import (
 	"encoding/json"
 	"fmt"
-	"html"
 	"maps"
 	"net/url"
 	"os"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
@@ -80,11 +78,11 @@ func testRegistryTemplateNarrowsTheRole(t *testing.T, moto *testenv.Moto) {
 			form.Set(fmt.Sprintf("Parameters.member.%d.ParameterKey", i+1), name)
 			form.Set(fmt.Sprintf("Parameters.member.%d.ParameterValue", i+1), parameters[name])
 		}
-		query(t, moto, "cloudformation", form)
-		resource := query(t, moto, "cloudformation", url.Values{"Action": {"DescribeStackResource"}, "StackName": {stack}, "LogicalResourceId": {"ExecutionRole"}})
-		role := awsapi.Element([]byte(resource), "PhysicalResourceId")
+		moto.Query(t, "cloudformation", form)
+		resource := moto.Query(t, "cloudformation", url.Values{"Action": {"DescribeStackResource"}, "StackName": {stack}, "LogicalResourceId": {"ExecutionRole"}})
+		role := testenv.Element(resource, "PhysicalResourceId")
 
-		if trust := query(t, moto, "iam", url.Values{"Action": {"GetRole"}, "RoleName": {role}}); !strings.Contains(trust, testenv.Account+":type/resource/MyOrg-*") {
+		if trust := moto.Query(t, "iam", url.Values{"Action": {"GetRole"}, "RoleName": {role}}); !strings.Contains(trust, testenv.Account+":type/resource/MyOrg-*") {
 			t.Errorf("%s: the role's trust is not limited to this account's types: %s", stack, trust)
 		}
 		if diff := cmp.Diff(c.want, granted(t, moto, role)); diff != "" {
@@ -97,16 +95,16 @@ func testRegistryTemplateNarrowsTheRole(t *testing.T, moto *testenv.Moto) {
 func granted(t *testing.T, moto *testenv.Moto, role string) map[string][]string {
 	t.Helper()
 	grants := map[string][]string{}
-	names := query(t, moto, "iam", url.Values{"Action": {"ListRolePolicies"}, "RoleName": {role}})
+	names := moto.Query(t, "iam", url.Values{"Action": {"ListRolePolicies"}, "RoleName": {role}})
 	for _, name := range regexp.MustCompile(`<member>(\w+)</member>`).FindAllStringSubmatch(names, -1) {
-		reply := query(t, moto, "iam", url.Values{"Action": {"GetRolePolicy"}, "RoleName": {role}, "PolicyName": {name[1]}})
+		reply := moto.Query(t, "iam", url.Values{"Action": {"GetRolePolicy"}, "RoleName": {role}, "PolicyName": {name[1]}})
 		var policy struct {
 			Statement []struct {
 				Action   string
 				Resource []string
 			}
 		}
-		if err := json.Unmarshal([]byte(html.UnescapeString(awsapi.Element([]byte(reply), "PolicyDocument"))), &policy); err != nil {
+		if err := json.Unmarshal([]byte(testenv.Element(reply, "PolicyDocument")), &policy); err != nil {
 			t.Fatalf("%v: %s", err, reply)
 		}
 		for _, statement := range policy.Statement {

@@ -75,40 +75,9 @@ func testSubmit(t *testing.T, checkout project.Checkout, moto *testenv.Moto) {
 		t.Errorf("the default version is %s", got)
 	}
 	_, role, _ := strings.Cut(registered.Get("ExecutionRoleArn"), ":role/")
-	if trust := query(t, moto, "iam", url.Values{"Action": {"GetRole"}, "RoleName": {role}}); !strings.Contains(trust, "type/resource/MyOrg-MySQL-User/") {
+	if trust := moto.Query(t, "iam", url.Values{"Action": {"GetRole"}, "RoleName": {role}}); !strings.Contains(trust, "type/resource/MyOrg-MySQL-User/") {
 		t.Errorf("the execution role does not trust the type under its new name: %s", trust)
 	}
-	uploaded := askMoto(t, moto, "s3", http.MethodGet, strings.TrimPrefix(registered.Get("SchemaHandlerPackage"), "s3:/"), "")
+	uploaded := moto.Send(t, "s3", http.MethodGet, strings.TrimPrefix(registered.Get("SchemaHandlerPackage"), "s3:/"), "")
 	expectPackage(t, uploaded, project.Name{Org: "MyOrg", Service: "MySQL", Resource: "User"})
-}
-
-// query makes a call of AWS's query protocol, and returns the reply with the policies in it legible.
-func query(t *testing.T, moto *testenv.Moto, service string, form url.Values) string {
-	t.Helper()
-	reply, err := url.PathUnescape(string(askMoto(t, moto, service, http.MethodPost, "/", form.Encode())))
-	if err != nil {
-		t.Fatal(err)
-	}
-	return reply
-}
-
-func askMoto(t *testing.T, moto *testenv.Moto, service, method, path, form string) []byte {
-	t.Helper()
-	request, err := http.NewRequestWithContext(t.Context(), method, moto.URL+path, strings.NewReader(form))
-	if err != nil {
-		t.Fatal(err)
-	}
-	// moto checks no signature, and reads only the service from this header.
-	request.Header.Set("Authorization", "AWS4-HMAC-SHA256 Credential=test/20260101/"+testenv.Region+"/"+service+"/aws4_request, SignedHeaders=host, Signature=0")
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		t.Fatalf("%s %s: %s, %v\n%s", service, path, response.Status, err, body)
-	}
-	return body
 }

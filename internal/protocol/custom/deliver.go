@@ -3,6 +3,7 @@ package custom
 import (
 	"bytes"
 	"context"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
@@ -115,6 +116,8 @@ func put(ctx context.Context, transport http.RoundTripper, responseURL string, b
 	if reply.StatusCode/100 == 2 {
 		return nil
 	}
-	text, _ := io.ReadAll(io.LimitReader(reply.Body, 2048)) // the status alone will do
-	return &RefusedError{Status: reply.StatusCode, Code: awsapi.Element(text, "Code"), Message: awsapi.Element(text, "Message")}
+	refusal := new(RefusedError)
+	_ = xml.NewDecoder(io.LimitReader(reply.Body, 2048)).Decode(refusal) // the status alone will do
+	refusal.Status = reply.StatusCode
+	return refusal
 }

@@ -52,7 +52,7 @@ func TestARequestIdMayComeBack(t *testing.T) {
 // A resource's whole life is played again and again. In the nth, each stage has one fault, at the nth
 // moment at which it reaches the vendor or the ledger.
 func TestAFaultAtAnyMomentChangesNothing(t *testing.T) {
-	for name, injected := range map[string]func(context.Context) error{
+	for name, failure := range map[string]func(context.Context) error{
 		"crash": func(ctx context.Context) error { customtest.Crash(ctx); return nil },
 		"loss":  func(context.Context) error { return fault.New(fault.NetworkFailure, "lost") },
 	} {
@@ -64,7 +64,7 @@ func TestAFaultAtAnyMomentChangesNothing(t *testing.T) {
 						var moments atomic.Int64
 						maybe := func(ctx context.Context) error {
 							if moments.Add(1) == at {
-								return injected(ctx)
+								return failure(ctx)
 							}
 							return nil
 						}

@@ -13,8 +13,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
@@ -26,24 +27,27 @@ type object = map[string]any
 
 type account struct{ *testenv.Moto }
 
-func (a account) call(t *testing.T, service awsapi.Service, operation string, input object) (output object) {
+func (a account) tables() *dynamodb.Client { return dynamodb.NewFromConfig(a.Config()) }
+
+// items returns the ledger's items as JSON, in which each attribute is {"Value": ...}.
+func (a account) items(t *testing.T) string {
 	t.Helper()
-	if err := awsapi.Call(t.Context(), a.Config(), service, operation, input, &output); err != nil {
+	output, err := a.tables().Scan(t.Context(), &dynamodb.ScanInput{TableName: new("ledger")})
+	if err != nil {
 		t.Fatal(err)
 	}
-	return output
+	return jsonvalue.Text(output.Items)
 }
 
 func TestWithMoto(t *testing.T) {
 	a := account{testenv.StartMoto(t)}
-	// Moto loads a service on first use, which can outlast an attempt; these are safe to repeat.
-	a.call(t, awsapi.DynamoDB, "ListTables", object{})
-	a.call(t, awsapi.SecretsManager, "ListSecrets", object{})
-	a.call(t, awsapi.DynamoDB, "CreateTable", object{
-		"TableName": "ledger", "BillingMode": "PAY_PER_REQUEST",
-		"AttributeDefinitions": []object{{"AttributeName": "Resource", "AttributeType": "S"}},
-		"KeySchema":            []object{{"AttributeName": "Resource", "KeyType": "HASH"}},
-	})
+	if _, err := a.tables().CreateTable(t.Context(), &dynamodb.CreateTableInput{
+		TableName: new("ledger"), BillingMode: types.BillingModePayPerRequest,
+		AttributeDefinitions: []types.AttributeDefinition{{AttributeName: new("Resource"), AttributeType: types.ScalarAttributeTypeS}},
+		KeySchema:            []types.KeySchemaElement{{AttributeName: new("Resource"), KeyType: types.KeyTypeHash}},
+	}); err != nil {
+		t.Fatal(err)
+	}
 	t.Run("the table takes only the next revision", a.testTable)
 	t.Run("two processes share the table", a.testTwoProcesses)
 }
@@ -65,9 +69,9 @@ func (a account) testTable(t *testing.T) {
 			}
 		}
 	}
-	const stored = `{"Expires":{"N":"4102444800"},"Record":{"S":"after 1"},"Resource":{"S":"k"},"Revision":{"N":"2"}}`
-	if got := a.call(t, awsapi.DynamoDB, "GetItem", object{"TableName": "ledger", "Key": object{"Resource": object{"S": "k"}}}); jsonvalue.Text(got["Item"]) != stored {
-		t.Errorf("the item is %s", jsonvalue.Text(got))
+	const stored = `[{"Expires":{"Value":"4102444800"},"Record":{"Value":"after 1"},"Resource":{"Value":"k"},"Revision":{"Value":"2"}}]`
+	if got := a.items(t); got != stored {
+		t.Errorf("the table holds %s", got)
 	}
 }
 
@@ -81,8 +85,8 @@ func (a account) testTwoProcesses(t *testing.T) {
 	gremlin := config["Gremlin"].(object)
 	key := gremlin["ApiKey"].(string)
 	gremlin["ApiKey"] = "{{resolve:secretsmanager:gremlin}}"
-	a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "gremlin", "SecretString": key})
-	configARN := a.call(t, awsapi.SecretsManager, "CreateSecret", object{"Name": "config", "SecretString": jsonvalue.Text(config)})["ARN"]
+	a.StoreSecret(t, "gremlin", key)
+	configARN := a.StoreSecret(t, "config", jsonvalue.Text(config))
 
 	env := append(a.Env(), fmt.Sprint("OUTBOARD_CONFIG=", configARN), "OUTBOARD_LEDGER_TABLE=ledger")
 	processes := []*testenv.Lambda{testenv.StartLambda(t, testenv.Bootstrap(t), env...), testenv.StartLambda(t, testenv.Bootstrap(t), env...)}
@@ -118,7 +122,7 @@ func (a account) testTwoProcesses(t *testing.T) {
 	if stack.Settle(); !slices.Equal(before, box.Inventory()) {
 		t.Errorf("the cancelled Create left %q", box.Inventory())
 	}
-	items := jsonvalue.Text(a.call(t, awsapi.DynamoDB, "Scan", object{"TableName": "ledger"}))
+	items := a.items(t)
 	if all := items + processes[0].Output() + processes[1].Output(); strings.Contains(all, key) || strings.Contains(all, "X-Amz-Signature") {
 		t.Errorf("a secret shows in\n%s", all)
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 )
@@ -23,12 +25,7 @@ const (
 // batch holds one call's log records until the call ends.
 type batch struct {
 	mu     sync.Mutex
-	events []logEvent
-}
-
-type logEvent struct {
-	Timestamp int64  `json:"timestamp"`
-	Message   string `json:"message"`
+	events []types.InputLogEvent
 }
 
 // Write takes one record. A full batch keeps its newest in the last place, so the outcome is there.
@@ -36,7 +33,7 @@ func (b *batch) Write(record []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	message := strings.ToValidUTF8(string(record[:min(len(record), longestRecord)]), "")
-	b.events = append(b.events[:min(len(b.events), mostRecords-1)], logEvent{time.Now().UnixMilli(), strings.TrimSpace(message)})
+	b.events = append(b.events[:min(len(b.events), mostRecords-1)], types.InputLogEvent{Timestamp: new(time.Now().UnixMilli()), Message: new(strings.TrimSpace(message))})
 	return len(record), nil
 }
 
@@ -48,29 +45,31 @@ func (b *batch) deliver(ctx context.Context, config aws.Config, group, stream st
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryTime)
 	defer cancel()
-	call := func(operation string, input map[string]any) error {
-		input["logGroupName"] = group
-		if err := awsapi.Call(ctx, config, awsapi.Logs, operation, input, nil); !awsapi.Is(err, "ResourceAlreadyExistsException") {
-			return err
-		}
-		return nil
-	}
-	// The stream usually exists, so each thing is made only once its absence has shown.
-	orAfter := func(try, prepare func() error) error {
-		if err := try(); !awsapi.Is(err, "ResourceNotFoundException") {
-			return err
-		}
-		if err := prepare(); err != nil {
-			return err
-		}
-		return try()
-	}
+	client := cloudwatchlogs.NewFromConfig(awsapi.Limited(config))
 	put := func() error {
-		return call("PutLogEvents", map[string]any{"logStreamName": stream, "logEvents": b.events})
+		_, err := client.PutLogEvents(ctx, &cloudwatchlogs.PutLogEventsInput{LogGroupName: &group, LogStreamName: &stream, LogEvents: b.events})
+		return err
 	}
-	makeStream := func() error { return call("CreateLogStream", map[string]any{"logStreamName": stream}) }
-	makeGroup := func() error { return call("CreateLogGroup", map[string]any{}) }
-	return orAfter(put, func() error { return orAfter(makeStream, makeGroup) })
+	makeStream := func() error {
+		_, err := client.CreateLogStream(ctx, &cloudwatchlogs.CreateLogStreamInput{LogGroupName: &group, LogStreamName: &stream})
+		return err
+	}
+	makeGroup := func() error {
+		_, err := client.CreateLogGroup(ctx, &cloudwatchlogs.CreateLogGroupInput{LogGroupName: &group})
+		return err
+	}
+	return awsapi.Fault(orAfter(put, func() error { return orAfter(makeStream, makeGroup) }))
+}
+
+// orAfter makes what try needs only once its absence has shown, since it usually exists.
+func orAfter(try, prepare func() error) error {
+	if err := try(); !awsapi.Is(err, "ResourceNotFoundException") {
+		return err
+	}
+	if err := prepare(); err != nil && !awsapi.Is(err, "ResourceAlreadyExistsException") {
+		return err
+	}
+	return try()
 }
 
 // streamName keeps one resource's records together. Stream names cannot hold ":" or "*".

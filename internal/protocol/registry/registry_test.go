@@ -12,9 +12,9 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -73,15 +73,17 @@ func TestServeGivesEachCallItsOwnCredentials(t *testing.T) {
 func TestLogsReachAGroupThatDoesNotExistYet(t *testing.T) {
 	moto := testenv.StartMoto(t)
 	t.Setenv("AWS_ENDPOINT_URL", moto.URL)
-	var logged struct{ Events []logEvent }
+	logged := new(cloudwatchlogs.GetLogEventsOutput)
 	// Delivery has a short time limit, which moto's first, slow calls can miss.
 	for try := 0; len(logged.Events) == 0 && try < 20; try++ {
 		Server{Handler: logging}.Serve(t.Context(), event("A"))
-		_ = awsapi.Call(t.Context(), moto.Config(), awsapi.Logs, "GetLogEvents",
-			map[string]string{"logGroupName": "widget-logs", "logStreamName": "shop/1a2b/Bolt"}, &logged)
+		input := &cloudwatchlogs.GetLogEventsInput{LogGroupName: new("widget-logs"), LogStreamName: new("shop/1a2b/Bolt")}
+		if output, err := cloudwatchlogs.NewFromConfig(moto.Config()).GetLogEvents(t.Context(), input); err == nil {
+			logged = output
+		}
 	}
 	var record struct{ Msg, Error, Resource string }
-	if len(logged.Events) < 2 || json.Unmarshal([]byte(logged.Events[0].Message), &record) != nil {
+	if len(logged.Events) < 2 || json.Unmarshal([]byte(*logged.Events[0].Message), &record) != nil {
 		t.Fatalf("logged %v", logged)
 	}
 	if record.Msg != "first" || record.Error != "refused ****" || record.Resource != "Bolt" {
@@ -107,7 +109,7 @@ func TestABatchStaysSmallAndKeepsItsLastRecord(t *testing.T) {
 	for i := range 500 {
 		_, _ = fmt.Fprint(&b, i, strings.Repeat("é", 10000))
 	}
-	if text, _ := json.Marshal(b.events); len(text) > 1<<20 || !strings.HasPrefix(b.events[len(b.events)-1].Message, "499") {
+	if text, _ := json.Marshal(b.events); len(text) > 1<<20 || !strings.HasPrefix(*b.events[len(b.events)-1].Message, "499") {
 		t.Errorf("the batch has %d bytes in %d records", len(text), len(b.events))
 	}
 }

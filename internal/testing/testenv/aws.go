@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"strconv"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -59,20 +58,3 @@ func NoAWS(t testing.TB) string {
 	t.Cleanup(denier.Close)
 	return denier.URL
 }
-
-// Moto is a running moto server, which stands in for every AWS service at its URL.
-type Moto struct{ server }
-
-// StartMoto starts an empty moto. That takes seconds, so let subtests share one.
-func StartMoto(t testing.TB) *Moto {
-	t.Helper()
-	return &Moto{serve(t, Tool(t, "moto_server"), AWSEnv(NoAWS(t)), func(port int) []string {
-		return []string{"--host", "127.0.0.1", "--port", strconv.Itoa(port)}
-	})}
-}
-
-// Config returns the configuration of a client of this moto.
-func (m *Moto) Config() aws.Config { return AWSConfig(m.URL) }
-
-// Env returns the environment of a program that uses this moto.
-func (m *Moto) Env() []string { return AWSEnv(m.URL) }
