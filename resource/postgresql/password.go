@@ -9,9 +9,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/unicode/bidi"
+	"github.com/xdg-go/stringprep"
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -42,36 +41,25 @@ func scramVerifier(password string, salt []byte) (string, error) {
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", scramIterations, encode(salt), encode(stored[:]), encode(key("Server Key"))), nil
 }
 
-// saslprep normalises a password by RFC 4013, as the server and libpq do before they hash one. Like
-// them, it applies the RFC's bans before normalising, and leaves a banned password as it is.
+// saslprep normalises a password by RFC 4013, as the server and libpq do before they hash one. Unlike
+// the library's profile, they apply the bans before normalising, and leave a banned password as it is.
 func saslprep(password string) string {
 	mapped := []rune(strings.Map(func(r rune) rune {
-		switch {
-		case unicode.Is(unicode.Zs, r), r == 0x200B:
+		if stringprep.TableC1_2.Contains(r) {
 			return ' '
-		case strings.ContainsRune("\u00AD\u034F\u1806\u180B\u180C\u180D\u200C\u200D\u2060\uFEFF", r), 0xFE00 <= r && r <= 0xFE0F:
+		}
+		if _, dropped := stringprep.TableB1.Map(r); dropped || r == 0x1806 { // The library's table lacks this one.
 			return -1
 		}
 		return r
 	}, password))
-	if len(mapped) == 0 || slices.ContainsFunc(mapped, isForbidden) || mixesDirections(mapped) {
+	holds := func(set stringprep.Set) bool { return slices.ContainsFunc(mapped, set.Contains) }
+	if len(mapped) == 0 || slices.ContainsFunc(stringprep.SASLprep.Prohibits, holds) {
+		return password
+	}
+	if rightToLeft := stringprep.TableD1; holds(rightToLeft) &&
+		(holds(stringprep.TableD2) || !rightToLeft.Contains(mapped[0]) || !rightToLeft.Contains(mapped[len(mapped)-1])) {
 		return password
 	}
 	return norm.NFKC.String(string(mapped))
-}
-
-func isForbidden(r rune) bool {
-	return slices.ContainsFunc(forbidden[:], func(span [2]rune) bool { return span[0] <= r && r <= span[1] })
-}
-
-func mixesDirections(text []rune) bool {
-	in := func(classes ...bidi.Class) func(rune) bool {
-		return func(r rune) bool {
-			properties, _ := bidi.LookupRune(r)
-			return slices.Contains(classes, properties.Class())
-		}
-	}
-	rightToLeft := in(bidi.R, bidi.AL)
-	return slices.ContainsFunc(text, rightToLeft) &&
-		(slices.ContainsFunc(text, in(bidi.L)) || !rightToLeft(text[0]) || !rightToLeft(text[len(text)-1]))
 }
