@@ -59,8 +59,7 @@ func TestEverySavingReadsTheSame(t *testing.T) {
 		"PowerShell": func(s string) string {
 			return inUTF16("\uFEFF"+strings.ReplaceAll(s, "\n", "\r\n"), binary.LittleEndian)
 		},
-		"UTF-16BE":           func(s string) string { return inUTF16("\uFEFF"+s, binary.BigEndian) },
-		"UTF-16 with no BOM": func(s string) string { return inUTF16(s, binary.LittleEndian) },
+		"UTF-16BE": func(s string) string { return inUTF16("\uFEFF"+s, binary.BigEndian) },
 	}
 	for name, source := range sources {
 		for saving, save := range savings {
@@ -86,9 +85,11 @@ func TestRefusalsNameThePlaceAndTheCause(t *testing.T) {
 	for _, c := range []struct{ name, text, want string }{
 		{"c.yml", "", "c.yml: is empty"},
 		{"c.yml", "- a", "c.yml:1: a configuration is an object"},
-		{"c.yml", "A: 1\nB: caf\xe9", "c.yml:2: byte 0xE9 is not UTF-8"},
+		{"c.yml", "A: 1\nB: caf\xe9", "c.yml:2: holds a byte that is not UTF-8"},
+		{"c.yml", "\uFEFFA: 1\nB: caf\xe9", "c.yml:2: holds a byte that is not UTF-8"},
+		{"c.yml", inUTF16("A: 1", binary.LittleEndian), "c.yml:1: holds the control character U+0000; remove it, and save the file as UTF-8"},
 		{"c.yml", "A: 1\n\x1a", "c.yml:2: holds the control character U+001A"},
-		{"c.yml", "\xff\xfeA\x00\n\x00\x00\xd8B\x00", "c.yml:2: the UTF-16 text is damaged"},
+		{"c.yml", "\xff\xfeA\x00\n\x00\x00\xd8B\x00", "c.yml:2: holds a byte that is not UTF-8"},
 		{"c.yml", "A:\n  B: 1\n  B: 2", "c.yml:3: A.B: duplicate key, first given on line 2"},
 		{"c.json", "{\"A\": [{\n\"B\": 1,\n\"\\u0042\": 2}]}", "c.json:3: A[0].B: duplicate key, first given on line 2"},
 		{"c.yml", "A:\n  B: 1\n\tC: 2", "c.yml:3: invalid YAML: this line is indented with a tab"},

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +9,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
@@ -90,61 +91,20 @@ func (p *parser) parse(data []byte) (*Node, *Error) {
 
 // decode returns UTF-8 with plain line ends and no byte order mark.
 func (p *parser) decode(data []byte) ([]byte, *Error) {
-	if order := utf16Order(data); order != nil && len(data) <= maxEncodedSize {
-		var whole bool
-		if data, whole = fromUTF16(data, order); !whole {
-			return nil, p.errorf(lineAt(data, len(data)), "the UTF-16 text is damaged here; save the file as UTF-8")
-		}
-	}
-	data = bytes.TrimLeft(data, "\uFEFF")
-	if len(data) > MaxSize {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // damage becomes U+FFFD, not an error
+	if text = bytes.TrimLeft(text, "\uFEFF"); len(text) > MaxSize || len(data) > maxEncodedSize {
 		return nil, p.errorf(0, "is larger than 1 MB, CloudFormation's limit for a template; split it")
 	}
-	if bytes.IndexByte(data, '\r') >= 0 {
-		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	if bytes.IndexByte(text, '\r') >= 0 {
+		text = bytes.ReplaceAll(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
-	for offset := 0; offset < len(data); {
-		r, size := utf8.DecodeRune(data[offset:])
-		switch {
-		case r == utf8.RuneError && size == 1:
-			return nil, p.errorf(lineAt(data, offset), "byte 0x%02X is not UTF-8; save the file with the encoding UTF-8", data[offset])
-		case r < ' ' && r != '\n' && r != '\t':
-			return nil, p.errorf(lineAt(data, offset), "holds the control character %U; remove it, and save the file as UTF-8 text", r)
-		}
-		offset += size
+	if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 && !utf8.Valid(data) {
+		return nil, p.errorf(lineAt(text, at), "holds a byte that is not UTF-8; save the file with the encoding UTF-8")
 	}
-	return data, nil
-}
-
-// utf16Order recognises UTF-16 by its mark, or by the zero half of a first ASCII character.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
-	default:
-		return nil
+	if at := bytes.IndexFunc(text, func(r rune) bool { return r < ' ' && r != '\n' && r != '\t' }); at >= 0 {
+		return nil, p.errorf(lineAt(text, at), "holds the control character %U; remove it, and save the file as UTF-8 text", text[at])
 	}
-}
-
-// fromUTF16 stops at damage, where a library decoder would put a replacement character.
-func fromUTF16(data []byte, order binary.ByteOrder) (text []byte, whole bool) {
-	for ; len(data) >= 2; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) {
-			if data = data[2:]; len(data) < 2 {
-				return text, false
-			}
-			if r = utf16.DecodeRune(r, rune(order.Uint16(data))); r == utf8.RuneError {
-				return text, false
-			}
-		}
-		text = utf8.AppendRune(text, r)
-	}
-	return text, len(data) == 0
+	return text, nil
 }
 
 func lineAt(text []byte, offset int) int {
