@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -133,7 +134,7 @@ func (c *call) recheck(most int, format string, args ...any) error {
 		return fault.New(fault.NotStabilized, format, args...)
 	}
 	c.state.Rechecks++
-	return Wait(doubled(time.Second, c.state.Rechecks-1), format+"; checking again", args...)
+	return Wait(retry.Doubled(time.Second, c.state.Rechecks-1), format+"; checking again", args...)
 }
 
 func (c *call) read(ctx context.Context, v vendor) error {

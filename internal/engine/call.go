@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -18,7 +19,23 @@ const (
 	readLimit   = 22 * time.Second
 	// answerTime is kept back from the caller's deadline.
 	answerTime = 500 * time.Millisecond
+	// An operation gives up after this long without progress. Throttling gets longer, because in a
+	// large stack it is a queue, not an outage.
+	faultBudget      = 5 * time.Minute
+	throttlingBudget = 30 * time.Minute
 )
+
+func budgetFor(err error) time.Duration {
+	if fault.Is(err, fault.Throttling) {
+		return throttlingBudget
+	}
+	return faultBudget
+}
+
+// WithinCall is the back-off of work that cannot wait for a callback. It needs a complete env.
+func WithinCall(env Env, token string) retry.Backoff {
+	return retry.Backoff{Seed: token, First: 500 * time.Millisecond, LeastTime: 2 * time.Second, Log: env.Log}
+}
 
 // call is one call of one operation.
 type call struct {
@@ -81,7 +98,7 @@ func (c *call) run(ctx context.Context) (err error) {
 	}
 	// Read and List have no callbacks, and a Create has none until it may show an Id.
 	if !c.changes() || c.request.Action == Create && !c.resumed() {
-		return Retry(ctx, c.env, c.request.Token, try)
+		return WithinCall(c.env, c.request.Token).Do(ctx, try)
 	}
 	return try()
 }
@@ -102,7 +119,7 @@ func (c *call) report(err error) Event {
 		if c.state.Faults == 0 {
 			c.state.FaultsSince = now.Unix()
 		}
-		delay := Backoff(c.request.Token, 2*time.Second, c.state.Faults, err)
+		delay := retry.Backoff{Seed: c.request.Token, First: 2 * time.Second}.Delay(c.state.Faults, err)
 		c.state.Faults++
 		if spent := now.Sub(time.Unix(c.state.FaultsSince, 0)).Round(time.Second); spent+delay > budgetFor(err) {
 			return c.failure(fmt.Errorf("%w (gave up after %d tries in %s)", err, c.state.Faults, spent))

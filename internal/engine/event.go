@@ -3,7 +3,9 @@ package engine
 import (
 	"fmt"
 	"runtime/debug"
+	"time"
 
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -56,4 +58,13 @@ func ErrorOf(event Event) error {
 func IDOf(model map[string]any) string {
 	id, _ := model[IDProperty].(string)
 	return id
+}
+
+// mostTries bounds the repeats of a call that left no callback context.
+const mostTries = 4
+
+// RetryDelay returns the wait before a failed call is repeated, as CloudFormation would repeat it,
+// or false. An event with a callback context comes from an operation that has used up its patience.
+func RetryDelay(event Event, tries int) (time.Duration, bool) {
+	return retry.Doubled(time.Second, tries), event.HandlerErrorCode.Transient() && event.CallbackContext == nil && tries < mostTries
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/rest"
 )
@@ -54,7 +54,7 @@ func (c *Client) create(ctx context.Context, s *Scenario) error {
 		return refusal
 	}
 
-	if err := engine.Sleep(ctx, settling); err != nil {
+	if err := retry.Sleep(ctx, settling); err != nil {
 		return err
 	}
 	stamped, err := c.stamped(ctx, s.stamp)

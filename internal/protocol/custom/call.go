@@ -2,40 +2,37 @@ package custom
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // call gathers what the type needs for the operation's next step. Secrets are fetched for each
 // step, since they can rotate within the hour and nothing keeps them in between.
-func (r *run) call(ctx context.Context, kind *Type, action engine.Action, properties map[string]any, id string) (Call, error) {
-	w := r.op.Work
-	call := Call{ID: id, Request: engine.Request{TypeName: kind.Name, Action: action, Token: r.op.Key, CallbackContext: w.Context}}
+func (j *job) call(ctx context.Context, kind *Type, action engine.Action, properties map[string]any, id string) (Call, error) {
+	w := j.op.Work
+	call := Call{ID: id, Request: engine.Request{TypeName: kind.Name, Action: action, Token: j.op.Key, CallbackContext: w.Context}}
 	switch w.Phase {
 	case finishing:
 		call.Token = w.Orphan
 	case sweeping, undoing:
 		call.Token += "-" + string(w.Phase)
 	case deleting:
-		call.Successor = r.record.successorOf(r.record.find(r.op.Key))
+		call.Successor = j.record.successorOf(j.record.find(j.op.Key))
 	}
-	if r.RequestType == Update && action == engine.Delete {
-		call.Successor = r.op.From
+	if j.RequestType == Update && action == engine.Delete {
+		call.Successor = j.op.From
 	}
 
 	var err error
-	if call.Config, err = r.Server.Config(ctx, r.env, kind.Service); err != nil {
+	if call.Config, err = j.Server.Config(ctx, j.env, kind.Service); err != nil {
 		return call, err
 	}
-	resolver := &dynref.Resolver{AWS: r.env.AWS, Secrets: r.env.Secrets, Allow: func(path string, reference dynref.Reference) error {
-		return r.allow(kind, path, reference)
+	resolver := &dynref.Resolver{AWS: j.env.AWS, Secrets: j.env.Secrets, Allow: func(path string, reference dynref.Reference) error {
+		return j.references.allow(kind, path, reference)
 	}}
 	desired, fetched, failures := resolve(ctx, resolver, declared(properties))
 	if names := slices.Sorted(maps.Keys(failures)); len(names) > 0 && action != engine.Delete {
@@ -47,9 +44,9 @@ func (r *run) call(ctx context.Context, kind *Type, action engine.Action, proper
 	case w.Phase == restoring:
 		// Without write-only values, so that the object gets them whatever became of it.
 		call.Previous = jsonvalue.Raw(jsonvalue.Without(desired, kind.WriteOnly...))
-	case action == engine.Update, w.Phase == creating && r.RequestType == Update:
+	case action == engine.Update, w.Phase == creating && j.RequestType == Update:
 		// A secret's former value is lost. Its reference differs from any value, so the present one is set.
-		previous := declared(r.OldResourceProperties)
+		previous := declared(j.OldResourceProperties)
 		resolved, _, _ := resolve(ctx, resolver, jsonvalue.Without(previous, kind.WriteOnly...))
 		maps.Copy(previous, resolved)
 		call.Previous = jsonvalue.Raw(previous)
@@ -74,30 +71,4 @@ func resolve(ctx context.Context, resolver *dynref.Resolver, properties map[stri
 		}
 	}
 	return resolved, fetched, failures
-}
-
-// allow keeps a template's author from reading, through the function's role, whatever that can read.
-func (r *run) allow(kind *Type, path string, reference dynref.Reference) error {
-	name := r.arnOf(reference)
-	if !slices.ContainsFunc(r.AllowedReferences, func(prefix string) bool { return prefix != "" && strings.HasPrefix(name, prefix) }) {
-		return fault.New(fault.AccessDenied,
-			"templates may not refer to %s: add a prefix of that ARN to the function's OUTBOARD_ALLOWED_REFERENCES", name)
-	}
-	if property, _, _ := strings.Cut(strings.ReplaceAll(path, "[", "."), "."); reference.Confidential() && !slices.Contains(kind.WriteOnly, property) {
-		return fault.New(fault.InvalidRequest,
-			"only a write-only property can hold a secret, since the others show in ids, attributes and messages")
-	}
-	return nil
-}
-
-// arnOf spells a plain name as the ARN that it has in the function's own account and region.
-func (r *run) arnOf(reference dynref.Reference) string {
-	if strings.HasPrefix(reference.Name, "arn:") {
-		return reference.Name
-	}
-	service, resource := "ssm", "parameter/"+strings.TrimPrefix(reference.Name, "/")
-	if reference.Service == dynref.SecretsManager {
-		service, resource = "secretsmanager", "secret:"+reference.Name
-	}
-	return fmt.Sprintf("arn:%s:%s:%s:%s:%s", r.self.Partition, service, r.self.Region, r.self.AccountID, resource)
 }

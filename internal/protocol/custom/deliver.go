@@ -14,14 +14,15 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/retry"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
 	putAttempts  = 6
 	putTimeout   = 5 * time.Second
-	firstPutWait = 200 * time.Millisecond
+	firstPutWait = 300 * time.Millisecond
 	bucketPrefix = "cloudformation-custom-resource-response-"
 )
 
@@ -76,20 +77,18 @@ func (r *RefusedError) Error() string {
 	return strings.TrimSpace(fmt.Sprintf("the response bucket answered %d %s %s", r.Status, r.Code, r.Message))
 }
 
-func (r *RefusedError) final() bool {
-	return r.Status < 500 && r.Status != http.StatusRequestTimeout && r.Status != http.StatusTooManyRequests && r.Code != "RequestTimeout"
+func (r *RefusedError) code() fault.Code {
+	if r.Status >= 500 || r.Status == http.StatusRequestTimeout || r.Status == http.StatusTooManyRequests || r.Code == "RequestTimeout" {
+		return fault.ServiceInternalError
+	}
+	return fault.InvalidRequest
 }
 
 // Deliver puts body at a response URL, trying again after transient faults. Its errors leave the URL
 // out, because anyone who has it can answer for the resource.
 func Deliver(ctx context.Context, transport http.RoundTripper, responseURL string, body []byte) error {
-	for attempt := 1; ; attempt++ {
-		err := put(ctx, transport, responseURL, body)
-		refusal, refused := errors.AsType[*RefusedError](err)
-		if err == nil || refused && refusal.final() || attempt == putAttempts || engine.Sleep(ctx, firstPutWait<<(attempt-1)) != nil {
-			return err
-		}
-	}
+	backoff := retry.Backoff{Seed: responseURL, First: firstPutWait, MostTries: putAttempts}
+	return backoff.Do(ctx, func() error { return put(ctx, transport, responseURL, body) })
 }
 
 // put sends no Content-Type, which URLs signed the older way forbid, and follows no redirect.
@@ -110,7 +109,7 @@ func put(ctx context.Context, transport http.RoundTripper, responseURL string, b
 	}
 	reply, err := transport.RoundTrip(request)
 	if err != nil {
-		return fmt.Errorf("no answer from %s (a function in a VPC needs a route to S3): %w", request.URL.Host, err)
+		return fault.New(fault.NetworkFailure, "no answer from %s (a function in a VPC needs a route to S3): %w", request.URL.Host, err)
 	}
 	defer reply.Body.Close()
 	if reply.StatusCode/100 == 2 {
@@ -119,5 +118,5 @@ func put(ctx context.Context, transport http.RoundTripper, responseURL string, b
 	refusal := new(RefusedError)
 	_ = xml.NewDecoder(io.LimitReader(reply.Body, 2048)).Decode(refusal) // the status alone will do
 	refusal.Status = reply.StatusCode
-	return refusal
+	return fault.New(refusal.code(), "%w", refusal)
 }

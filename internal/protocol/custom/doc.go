@@ -9,6 +9,7 @@
 // alternates between a checkpoint, which saves the work and renews the run's lease, and a step, which
 // is one call of the Type. A run without the lease only watches. Near the function's time limit the
 // holder hands over to a new invocation. The first answer to be stored is the one that all runs send.
+// The run keeps the time, its lease speaks to the ledger, and its job calls the Type and changes phase.
 //
 // # Phases
 //
@@ -19,5 +20,6 @@
 //	Update  waiting → [finishing] → [sweeping] → planning → updating, restoring or creating → [undoing]
 //	Delete  waiting → deleting, or for an orphan [finishing] → sweeping
 //
-// The way out of waiting is in orphan.go. All other changes of phase are in steps.go.
+// The way out of waiting is in orphan.go. An Update is planned in steps.go, and phases.go says what
+// follows each phase.
 package custom

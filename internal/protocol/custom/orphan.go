@@ -11,14 +11,14 @@ const cancelWindow = 2 * time.Hour
 
 // start gives op its first phase. It runs within a checkpoint, so what it does to an orphan is stored
 // together with op's claim on it.
-func (r *run) start(rec *record, op *operation) {
+func (j *job) start(rec *record, op *operation) {
 	op.Work.Phase = map[string]phase{Create: creating, Update: planning, Delete: deleting}[op.Request]
-	if r.kind == nil || op.Request == Create || op.Request == Delete && r.owns() {
+	if j.kind == nil || op.Request == Create || op.Request == Delete && j.owns() {
 		return
 	}
 	// An Update shows by its old id that the stack missed a replacement. A Delete's foreign id may be
 	// for a Create that other code or a person answered, or, with no table, another process.
-	unheard := op.Request == Update || r.Ledger != nil && r.hasInventedID()
+	unheard := op.Request == Update || j.Ledger != nil && j.hasInventedID()
 	if orphan := rec.orphanFor(op, unheard); orphan != nil {
 		rec.adopt(op, orphan)
 	}

@@ -23,23 +23,12 @@ const (
 	mostHops = 12
 )
 
-// run is one invocation's share of the work on one request.
+// run is one invocation's share of the work on one request. It paces the job, and delivers its answer.
 type run struct {
-	*Server
-	event
-	env    engine.Env
-	self   arn.ARN
-	holder string
-	ledger Ledger
-
-	// kind is nil if the request names no known type, and kindErr then says so.
-	kind    *Type
-	kindErr error
-
-	// op is this run's copy of the operation, and record the ledger's last known content.
-	op     operation
-	record *record
+	*job
 	schedule
+	self  arn.ARN
+	lease *lease
 }
 
 func (s *Server) newRun(e event, self arn.ARN) *run {
@@ -47,7 +36,7 @@ func (s *Server) newRun(e event, self arn.ARN) *run {
 	env.Secrets = new(redact.Secrets)
 	env = env.Complete()
 	env.Log = env.Log.With("request", e.RequestType, "stack", e.StackID, "resource", e.LogicalResourceID, "requestId", e.RequestID)
-	return &run{Server: s, event: e, env: env, self: self, holder: rand.Text(), ledger: cmp.Or[Ledger](s.Ledger, &s.memory)}
+	return &run{job: &job{Server: s, event: e, env: env, references: allowList{s.AllowedReferences, self}}, self: self}
 }
 
 func (r *run) serve(ctx context.Context) error {
@@ -94,6 +83,7 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	}()
 	r.schedule = scheduleFor(ctx)
 	r.begin()
+	r.lease = &lease{job: r.job, ledger: cmp.Or[Ledger](r.Ledger, &r.memory), holder: rand.Text(), until: r.stopAt}
 	// What is left after this belongs to the PUT.
 	ctx, cancel := context.WithDeadline(ctx, r.stopAt.Add(r.spare/2))
 	defer cancel()
@@ -105,9 +95,9 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	err := r.pursue(ctx)
 	// Work that has begun is better finished than left half-way, and a stack must be able to go even
 	// if the table went first.
-	if err != nil && r.op.Answer == nil && (r.holds() || r.RequestType == Delete) {
+	if err != nil && r.op.Answer == nil && (r.lease.held() || r.RequestType == Delete) {
 		r.env.Log.Warn("going on without the ledger", "error", err)
-		r.ledger = new(Memory)
+		r.lease.ledger = new(Memory)
 		err = r.pursue(ctx)
 	}
 	if err != nil && r.op.Answer == nil {
@@ -118,54 +108,29 @@ func (r *run) decide(ctx context.Context) (answer *verdict) {
 	return r.op.Answer
 }
 
-// begin works out the operation as it stands before any work.
-func (r *run) begin() {
-	issued, timeout := r.issued(time.Now().UTC()), r.timeout()
-	r.op = operation{
-		Key: r.fingerprint(), Request: r.RequestType, From: r.PhysicalResourceID,
-		Issued: issued, Deadline: issued.Add(timeout - min(answerTime, timeout/4)),
-	}
-	if r.kind, r.kindErr = r.typeOf(r.Request); r.kind != nil {
-		r.op.Names = r.names(r.ResourceProperties)
-		if r.RequestType == Update {
-			r.op.OldNames = r.names(r.OldResourceProperties)
-		}
-	}
-}
-
-// names digests what tells one object from another. The other properties stay out of it, because a
-// misspelt Password is among them.
-func (r *run) names(properties map[string]any) string {
-	names := []any{properties[typeProperty]}
-	for _, name := range r.kind.CreateOnly {
-		names = append(names, jsonvalue.Stringify(properties)[name])
-	}
-	return digest(names)
-}
-
 // pursue works until there is an answer or another run has taken the request over. Every step is in
 // the ledger before the next begins.
 func (r *run) pursue(ctx context.Context) error {
 	for {
-		if err := cmp.Or(r.checkpoint(ctx), ctx.Err()); err != nil || r.op.Answer != nil {
+		if err := cmp.Or(r.lease.checkpoint(ctx), ctx.Err()); err != nil || r.op.Answer != nil {
 			return err
 		}
 		switch now := time.Now(); {
-		case r.holds() && !now.Before(r.limit()):
+		case r.lease.held() && !now.Before(r.limit()):
 			r.outOfTime()
 		case !now.Before(r.handOverAt):
 			// A twin can just leave: if the holder dies, Lambda runs its event again.
-			if !r.holds() || r.handOver(ctx) {
+			if !r.lease.held() || r.handOver(ctx) {
 				return nil
 			}
-		case !r.holds():
+		case !r.lease.held():
 			pause(ctx, now.Add(pollEvery), r.handOverAt)
 		case r.op.Work.Phase == waiting:
 			pause(ctx, now.Add(pollEvery), r.handOverAt, r.limit())
 		case now.Before(r.op.Work.NotBefore):
 			pause(ctx, r.op.Work.NotBefore, now.Add(stepLimit/2), r.handOverAt, r.limit())
 		default:
-			r.step(ctx)
+			r.step(ctx, earliest(now.Add(stepLimit), r.stopAt, r.limit()))
 		}
 	}
 }
@@ -196,15 +161,8 @@ func (r *run) invokeSelf(ctx context.Context) error {
 	if next.Progress, err = r.seal(ctx); err != nil {
 		return err
 	}
-	if err := r.release(ctx); err != nil {
+	if err := r.lease.release(ctx); err != nil {
 		return err
 	}
 	return r.Invoke(ctx, r.self.String(), []byte(jsonvalue.Text(next)))
-}
-
-func (r *run) progress() string {
-	if r.op.Work.Message == "" {
-		return ""
-	}
-	return " (" + r.op.Work.Message + ")"
 }

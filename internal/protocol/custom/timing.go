@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/retry"
 )
 
 const (
@@ -35,7 +35,7 @@ func scheduleFor(ctx context.Context) schedule {
 
 // pause sleeps until the earliest of the times. An ended ctx shows after the next checkpoint.
 func pause(ctx context.Context, first time.Time, others ...time.Time) {
-	_ = engine.Sleep(ctx, time.Until(earliest(first, others...)))
+	_ = retry.Sleep(ctx, time.Until(earliest(first, others...)))
 }
 
 func earliest(first time.Time, others ...time.Time) time.Time {
@@ -45,19 +45,4 @@ func earliest(first time.Time, others ...time.Time) time.Time {
 		}
 	}
 	return first
-}
-
-// grace is the part of ServiceTimeout that goes to finishing or undoing another piece of work.
-func (r *run) grace() time.Duration { return min(2*time.Minute, r.timeout()/4) }
-
-// limit returns when the present phase must end.
-func (r *run) limit() time.Time {
-	switch {
-	case r.op.Work.Phase == finishing: // The sweep comes after it.
-		return earliest(r.op.Deadline.Add(-r.grace()), r.op.Issued.Add(leaseTime+2*r.grace()))
-	case r.op.Work.Phase == creating && r.RequestType == Update: // A failed replacement has to be undone.
-		return r.op.Deadline.Add(-r.grace())
-	default:
-		return r.op.Deadline
-	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/internal/retry"
 )
 
 // retryDelay is the wait before each retry. CloudFormation's own is not documented.
@@ -78,7 +79,7 @@ func (c Client) Run(ctx context.Context, op *Operation, observe func(engine.Even
 			retries--
 			delay = retryDelay
 		}
-		if err := engine.Sleep(ctx, delay); err != nil {
+		if err := retry.Sleep(ctx, delay); err != nil {
 			return engine.Event{}, err
 		}
 	}

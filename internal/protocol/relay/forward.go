@@ -14,6 +14,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -101,7 +102,7 @@ func forward(ctx context.Context, env engine.Env, function string, request engin
 		return err
 	}
 	if withinCall {
-		if err := engine.Retry(ctx, env, request.Token, try); err != nil {
+		if err := engine.WithinCall(env, request.Token).Do(ctx, try); err != nil {
 			return engine.Failure(err)
 		}
 	} else if err := try(); err != nil {
@@ -119,7 +120,7 @@ func interrupted(err error, request engine.Request, model map[string]any, faults
 		return engine.Event{
 			OperationStatus: engine.InProgress, Message: "will try again: " + err.Error(),
 			ResourceModel: model, CallbackContext: callbackContext,
-			CallbackDelaySeconds: int64(engine.Backoff(request.Token, time.Second, faults, err)/time.Second) + 1,
+			CallbackDelaySeconds: int64(retry.Backoff{Seed: request.Token, First: time.Second}.Delay(faults, err)/time.Second) + 1,
 		}
 	}
 	event := engine.Failure(err)

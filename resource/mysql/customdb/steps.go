@@ -34,12 +34,8 @@ type step struct {
 	Part   part          `json:"part"`
 }
 
-const (
-	// progressVersion is part of the callback context, which a later release must still read.
-	progressVersion = 1
-	// mostTries bounds the repeats of a step that failed before it had a callback context to wait with.
-	mostTries = 4
-)
+// progressVersion is part of the callback context, which a later release must still read.
+const progressVersion = 1
 
 // progress is the callback context.
 type progress struct {
@@ -78,15 +74,15 @@ func (r *request) advance(ctx context.Context, p progress) engine.Event {
 				p.Made = slices.Insert(p.Made, 0, next.Part)
 			}
 		}
-		switch {
+		switch delay, again := engine.RetryDelay(event, p.Tries+1); {
 		case event.OperationStatus == engine.InProgress:
 			p.Context = event.CallbackContext
 			return r.waiting(p, event.CallbackDelaySeconds, fmt.Sprintf("the %s: %s", next.Part, event.Message))
 		case err == nil, next.Action == engine.Delete && fault.Is(err, fault.NotFound):
 			p.Steps, p.Context, p.Tries = p.Steps[1:], nil, 0
-		case fault.CodeOf(err).Transient() && event.CallbackContext == nil && p.Tries+1 < mostTries:
+		case again:
 			p.Tries++
-			return r.waiting(p, 5, event.Message)
+			return r.waiting(p, int64(delay.Seconds()), event.Message)
 		case p.Code != "":
 			return r.failure(p, fault.New(p.Code, "%s. The new %s could not be removed again: %w", p.Failure, next.Part, err))
 		case len(p.Made) == 0, p.madeDatabase() && !fault.Is(err, fault.AlreadyExists):

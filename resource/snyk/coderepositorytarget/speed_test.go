@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 )
 
@@ -103,7 +103,7 @@ func (c crowd) measure(t *testing.T, offset time.Duration) (took, shortest time.
 		for i := range c.targets {
 			stagger := time.Duration(r.Int64N(int64(c.stagger)))
 			creates.Go(func() {
-				_ = engine.Sleep(s.Context(), stagger)
+				_ = retry.Sleep(s.Context(), stagger)
 				if o := s.create(model(i)); o.err != nil {
 					s.Errorf("target %d: %v", i, o.err)
 				}

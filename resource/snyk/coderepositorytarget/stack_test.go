@@ -14,6 +14,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/sim"
@@ -185,7 +186,7 @@ func (s *stack) rollsBack(id string, model object, before []string) {
 	if o := s.delete(id, model); !fault.Is(o.err, fault.NotFound) {
 		s.must(o)
 	}
-	_ = engine.Sleep(s.Context(), 2*longImport)
+	_ = retry.Sleep(s.Context(), 2*longImport)
 	s.equal("Snyk after the rollback", s.snyk.Inventory(), before)
 }
 
