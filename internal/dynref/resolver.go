@@ -37,7 +37,7 @@ type Resolver struct {
 
 // String resolves the references in text. A value is never searched for further references.
 func (r *Resolver) String(ctx context.Context, text string) (string, error) {
-	return r.resolve(ctx, "", text)
+	return r.At(ctx, "", text)
 }
 
 // JSON resolves the references in every string value of document, which comes back untouched if it
@@ -66,7 +66,7 @@ func (r *Resolver) Value(ctx context.Context, value any) (any, error) { return r
 func (r *Resolver) walk(ctx context.Context, path string, value any) (_ any, err error) {
 	switch value := value.(type) {
 	case string:
-		text, err := r.resolve(ctx, path, value)
+		text, err := r.At(ctx, path, value)
 		if err != nil && path != "" {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
@@ -92,7 +92,8 @@ func (r *Resolver) walk(ctx context.Context, path string, value any) (_ any, err
 	}
 }
 
-func (r *Resolver) resolve(ctx context.Context, path, text string) (string, error) {
+// At is String for text that stands at a path in a document.
+func (r *Resolver) At(ctx context.Context, path, text string) (string, error) {
 	references, err := Find(text)
 	if err != nil {
 		return "", err

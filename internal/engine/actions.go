@@ -175,7 +175,7 @@ func (c *call) live(ctx context.Context, v vendor) (properties, error) {
 	if err != nil {
 		return nil, err
 	}
-	maps.Copy(key, jsonvalue.Without(model, c.Schema().WriteOnly...))
+	maps.Copy(key, c.Schema().WriteOnly.Omit(model))
 	key[IDProperty] = c.state.ID
 	return key, nil
 }

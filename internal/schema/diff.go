@@ -20,7 +20,7 @@ func (d Difference) Property() string { return topOf(d.Path) }
 // Only what is declared and readable counts. A list is compared whole, in order unless its
 // insertionOrder is false.
 func (s *Schema) Diff(declared, live map[string]any) []Difference {
-	readable := jsonvalue.Without(declared, slices.Concat(s.ReadOnly, s.WriteOnly)...)
+	readable := s.WriteOnly.Omit(jsonvalue.Without(declared, s.ReadOnly...))
 	return s.Root.diff("", readable, live, false)
 }
 

@@ -25,7 +25,8 @@ type Schema struct {
 	// Root describes the properties, and Config the whole configuration document.
 	Root, Config *Node
 	// These hold top-level property names; a nested property shares its parent's class.
-	ReadOnly, CreateOnly, WriteOnly []string
+	ReadOnly, CreateOnly []string
+	WriteOnly            Paths
 
 	timeouts map[string]time.Duration
 }
@@ -62,15 +63,24 @@ func Parse(text []byte) (*Schema, error) {
 			return nil, fmt.Errorf("schema of %s: %w", s.TypeName, err)
 		}
 	}
-	for names, pointers := range map[*[]string][]string{
-		&s.ReadOnly: file.ReadOnlyProperties, &s.CreateOnly: file.CreateOnlyProperties, &s.WriteOnly: file.WriteOnlyProperties,
+	for _, class := range []struct {
+		paths    *[]string
+		pointers []string
+		nests    bool
+	}{
+		{&s.ReadOnly, file.ReadOnlyProperties, false},
+		{&s.CreateOnly, file.CreateOnlyProperties, false},
+		{(*[]string)(&s.WriteOnly), file.WriteOnlyProperties, true},
 	} {
-		for _, pointer := range pointers {
-			name := strings.TrimPrefix(pointer, "/properties/")
-			if s.Root.Properties[name] == nil {
-				return nil, fmt.Errorf("schema of %s: %s is not a top-level property", s.TypeName, pointer)
+		for _, pointer := range class.pointers {
+			path, err := pathOf(s.Root, pointer)
+			if top := topOf(path); top != path && !class.nests {
+				err = fmt.Errorf("%s is nested, and only write-only properties may be; name /properties/%s, or move it to the top", pointer, top)
 			}
-			*names = append(*names, name)
+			if err != nil {
+				return nil, fmt.Errorf("schema of %s: %w", s.TypeName, err)
+			}
+			*class.paths = append(*class.paths, path)
 		}
 	}
 	for action, handler := range file.Handlers {

@@ -50,12 +50,13 @@ func TestParse(t *testing.T) {
 
 func TestParseRefusesWhatTheCodecCannotFollow(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"properties": {"A": {"oneOf": []}}}`:                                    "A: oneOf",
-		`{"properties": {"A": {}}}`:                                               `A: "type" is missing`,
-		`{"properties": {"A": {"type": "array"}}}`:                                `A: "items" is missing`,
-		`{"properties": {"A": {"$ref": "#/definitions/B"}}}`:                      "B is not defined",
-		`{"properties": {}, "readOnlyProperties": ["/properties/A/B"]}`:           "not a top-level property",
-		`{"properties": {"A": {"$ref": "B"}}, "definitions": {"B":{"$ref":"B"}}}`: "refers to itself",
+		`{"properties": {"A": {"oneOf": []}}}`:                          "A: oneOf",
+		`{"properties": {"A": {}}}`:                                     `A: "type" is missing`,
+		`{"properties": {"A": {"type": "array"}}}`:                      `A: "items" is missing`,
+		`{"properties": {"A": {"$ref": "#/definitions/B"}}}`:            "B is not defined",
+		`{"properties": {}, "readOnlyProperties": ["/properties/A/B"]}`: "/properties/A/B is not a property",
+		`{"properties": {"A": {"type": "object", "properties": {"B": {"type": "string"}}}}, "createOnlyProperties": ["/properties/A/B"]}`: "name /properties/A, or move it",
+		`{"properties": {"A": {"$ref": "B"}}, "definitions": {"B":{"$ref":"B"}}}`:                                                         "refers to itself",
 	} {
 		if _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Parse(%s) = %v, want %q", text, err, want)

@@ -1,8 +1,6 @@
 package typetest
 
 import (
-	"slices"
-
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
@@ -32,7 +30,7 @@ func (s Subject) breaches(action engine.Action, event engine.Event, secrets []st
 		return found
 	}
 
-	note(slices.ContainsFunc(s.Type.Schema().WriteOnly, func(name string) bool { return model[name] != nil }), "a write-only value shows")
+	note(model != nil && jsonvalue.Text(s.Type.Schema().WriteOnly.Omit(model)) != jsonvalue.Text(model), "a write-only value shows")
 	if event.OperationStatus == engine.Success {
 		returnsModel := action != engine.Delete && action != engine.List
 		note(returnsModel != (engine.IDOf(model) != ""), "Create, Read and Update return a model with its Id, and the others none")

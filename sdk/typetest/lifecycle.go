@@ -82,9 +82,7 @@ func (w *world) lifeCycle(stack protocol, set inputSet) {
 		w.mustUpdate(stack, "restoring "+path, id, without(set.update, path), set.update)
 	}
 	// Write-only values stay, as a Create may need what an Update does not.
-	bare := without(set.update, slices.DeleteFunc(optional, func(path string) bool {
-		return slices.Contains(w.Type.Schema().WriteOnly, path)
-	})...)
+	bare := without(set.update, slices.DeleteFunc(optional, w.Type.Schema().WriteOnly.Cover)...)
 	stripped := w.mustUpdate(stack, "removing all optional properties", id, set.update, bare)
 
 	w.mustDelete(stack, id, bare)

@@ -199,12 +199,11 @@ func (in *inspection) dynamicReferences(node *schema.Node, path string, v templa
 	} else if err != nil {
 		in.add(Error, RuleReference, path, "%v", err)
 	}
-	property := schema.Problem{Path: path}.Property()
 	for _, reference := range references {
 		switch {
 		case reference.Service == dynref.SSMSecure && !in.resource.Custom:
 			in.add(Warning, RuleReference, path, "CloudFormation resolves ssm-secure only for some of AWS's own types; use a secretsmanager reference")
-		case reference.Confidential() && !node.Secret() && !slices.Contains(in.resource.Type.Schema().WriteOnly, property):
+		case reference.Confidential() && !node.Secret() && !in.resource.Type.Schema().WriteOnly.Cover(path):
 			severity := Warning
 			if in.resource.Custom {
 				severity = Error // The function refuses it.

@@ -48,7 +48,7 @@ func threeWay(s *schema.Schema, w wish, was record, deployed, live model) []Diff
 			Path: d.Path, Template: at(sides[0], d.Path), Deployed: at(sides[1], d.Path), Live: at(sides[2], d.Path),
 			Drifted:   slices.ContainsFunc(drift, func(o schema.Difference) bool { return within(o.Path, d.Path) || within(d.Path, o.Path) }),
 			Replaces:  slices.Contains(replaces, d.Property()),
-			WriteOnly: slices.Contains(s.WriteOnly, d.Property()),
+			WriteOnly: s.WriteOnly.Cover(d.Path),
 		})
 	}
 	return differences

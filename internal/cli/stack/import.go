@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/cli/template"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
@@ -97,9 +98,9 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 	}
 	d.attributes.Store(r.Name, live)
 	// Nothing shows that the object has the template's write-only values, so the next deploy sets them.
-	maps.DeleteFunc(w.Properties, func(name string, _ any) bool {
-		return slices.Contains(definition.WriteOnly, name) && !slices.Contains(definition.CreateOnly, name)
-	})
+	seeds := jsonvalue.Only(w.Properties, definition.CreateOnly...)
+	w.Properties = definition.WriteOnly.Omit(w.Properties)
+	maps.Copy(w.Properties, seeds)
 	return w.record, nil
 }
 

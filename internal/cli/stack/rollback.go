@@ -154,8 +154,17 @@ func (s *stack) between(was, now record) record {
 	properties := jsonvalue.Without(was.Properties)
 	maps.Copy(properties, now.Properties)
 	for _, change := range definition.Changes(was.Properties, now.Properties) {
-		if name := change.Property(); slices.Contains(definition.WriteOnly, name) && !slices.Contains(definition.CreateOnly, name) {
+		switch name := change.Property(); {
+		case slices.Contains(definition.CreateOnly, name):
+		case slices.Contains(definition.WriteOnly, name):
 			properties[name] = uncertain
+		default:
+			properties = jsonvalue.Rewrite(properties, func(path string, leaf any) any {
+				if within(path, change.Path) && definition.WriteOnly.Cover(path) {
+					return uncertain
+				}
+				return leaf
+			})
 		}
 	}
 	now.Properties = properties

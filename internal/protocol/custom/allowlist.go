@@ -25,7 +25,7 @@ func (a allowList) allow(kind *Type, path string, reference dynref.Reference) er
 		return fault.New(fault.AccessDenied,
 			"templates may not refer to %s: add a prefix of that ARN to the function's OUTBOARD_ALLOWED_REFERENCES", name)
 	}
-	if property, _, _ := strings.Cut(strings.ReplaceAll(path, "[", "."), "."); reference.Confidential() && !slices.Contains(kind.WriteOnly, property) {
+	if reference.Confidential() && !kind.WriteOnly.Cover(path) {
 		return fault.New(fault.InvalidRequest,
 			"only a write-only property can hold a secret, since the others show in ids, attributes and messages")
 	}

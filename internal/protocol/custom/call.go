@@ -43,13 +43,18 @@ func (j *job) call(ctx context.Context, kind *Type, action engine.Action, proper
 	switch {
 	case w.Phase == restoring:
 		// Without write-only values, so that the object gets them whatever became of it.
-		call.Previous = jsonvalue.Raw(jsonvalue.Without(desired, kind.WriteOnly...))
+		call.Previous = jsonvalue.Raw(kind.WriteOnly.Omit(desired))
 	case action == engine.Update, w.Phase == creating && j.RequestType == Update:
 		// A secret's former value is lost. Its reference differs from any value, so the present one is set.
 		previous := declared(j.OldResourceProperties)
-		resolved, _, _ := resolve(ctx, resolver, jsonvalue.Without(previous, kind.WriteOnly...))
-		maps.Copy(previous, resolved)
-		call.Previous = jsonvalue.Raw(previous)
+		call.Previous = jsonvalue.Raw(jsonvalue.Rewrite(previous, func(path string, leaf any) any {
+			if text, isText := leaf.(string); isText && !kind.WriteOnly.Cover(path) {
+				if resolved, err := resolver.At(ctx, path, text); err == nil {
+					return resolved
+				}
+			}
+			return leaf
+		}))
 	}
 	return call, nil
 }

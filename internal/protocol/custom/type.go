@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // Type is what the protocol needs to know of a resource type. Those of the catalogue are described
@@ -13,10 +14,11 @@ type Type struct {
 	Name string
 	// Service names the section of the configuration that calls get.
 	Service string
-	// CreateOnly, WriteOnly and ReadOnly name top-level properties. A digest of the create-only ones
-	// ties a rollback to the request it undoes, only write-only ones may refer to a secret, and the
+	// A digest of the create-only properties ties a rollback to the request it undoes, and the
 	// read-only ones of a SUCCESS event's model become Data.
-	CreateOnly, WriteOnly, ReadOnly []string
+	CreateOnly, ReadOnly []string
+	// Only write-only properties may refer to a secret.
+	WriteOnly schema.Paths
 
 	// Owns reports whether Handle should hear of id at all. The properties are the request's, their
 	// dynamic references unresolved; for an Update, a yes to the old or to the new ones will do.
