@@ -60,7 +60,6 @@ Outputs:
     Description: Where the handlers log, with a stream for each resource.
     Value: !Ref Logs
 
-# Last in the file, because `make new-type` appends to it.
 Resources:
   Logs:
     Type: AWS::Logs::LogGroup
@@ -166,17 +165,19 @@ Resources:
             Action: lambda:InvokeFunction
             Resource: !Ref RelayFunctionArns
 
-  SnykCodeRepositoryTarget:
+  # `make generate` writes the rest of this file.
+
+  GremlinScenario:
     Type: AWS::CloudFormation::ResourceVersion
     Properties:
-      TypeName: !Sub ${Org}::Snyk::CodeRepositoryTarget
-      SchemaHandlerPackage: !Sub ${Packages}-snyk-coderepositorytarget.zip
+      TypeName: !Sub ${Org}::Gremlin::Scenario
+      SchemaHandlerPackage: !Sub ${Packages}-gremlin-scenario.zip
       ExecutionRoleArn: !GetAtt ExecutionRole.Arn
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
-  SnykCodeRepositoryTargetDefault:
+  GremlinScenarioDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
     Properties:
-      TypeVersionArn: !Ref SnykCodeRepositoryTarget
+      TypeVersionArn: !Ref GremlinScenario
 
   MySQLDatabase:
     Type: AWS::CloudFormation::ResourceVersion
@@ -190,18 +191,6 @@ Resources:
     Properties:
       TypeVersionArn: !Ref MySQLDatabase
 
-  MySQLUser:
-    Type: AWS::CloudFormation::ResourceVersion
-    Properties:
-      TypeName: !Sub ${Org}::MySQL::User
-      SchemaHandlerPackage: !Sub ${Packages}-mysql-user.zip
-      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
-      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
-  MySQLUserDefault:
-    Type: AWS::CloudFormation::ResourceDefaultVersion
-    Properties:
-      TypeVersionArn: !Ref MySQLUser
-
   MySQLGrant:
     Type: AWS::CloudFormation::ResourceVersion
     Properties:
@@ -213,6 +202,18 @@ Resources:
     Type: AWS::CloudFormation::ResourceDefaultVersion
     Properties:
       TypeVersionArn: !Ref MySQLGrant
+
+  MySQLUser:
+    Type: AWS::CloudFormation::ResourceVersion
+    Properties:
+      TypeName: !Sub ${Org}::MySQL::User
+      SchemaHandlerPackage: !Sub ${Packages}-mysql-user.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  MySQLUserDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Properties:
+      TypeVersionArn: !Ref MySQLUser
 
   PostgreSQLDatabase:
     Type: AWS::CloudFormation::ResourceVersion
@@ -226,18 +227,6 @@ Resources:
     Properties:
       TypeVersionArn: !Ref PostgreSQLDatabase
 
-  PostgreSQLRole:
-    Type: AWS::CloudFormation::ResourceVersion
-    Properties:
-      TypeName: !Sub ${Org}::PostgreSQL::Role
-      SchemaHandlerPackage: !Sub ${Packages}-postgresql-role.zip
-      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
-      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
-  PostgreSQLRoleDefault:
-    Type: AWS::CloudFormation::ResourceDefaultVersion
-    Properties:
-      TypeVersionArn: !Ref PostgreSQLRole
-
   PostgreSQLGrant:
     Type: AWS::CloudFormation::ResourceVersion
     Properties:
@@ -250,14 +239,26 @@ Resources:
     Properties:
       TypeVersionArn: !Ref PostgreSQLGrant
 
-  GremlinScenario:
+  PostgreSQLRole:
     Type: AWS::CloudFormation::ResourceVersion
     Properties:
-      TypeName: !Sub ${Org}::Gremlin::Scenario
-      SchemaHandlerPackage: !Sub ${Packages}-gremlin-scenario.zip
+      TypeName: !Sub ${Org}::PostgreSQL::Role
+      SchemaHandlerPackage: !Sub ${Packages}-postgresql-role.zip
       ExecutionRoleArn: !GetAtt ExecutionRole.Arn
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
-  GremlinScenarioDefault:
+  PostgreSQLRoleDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
     Properties:
-      TypeVersionArn: !Ref GremlinScenario
+      TypeVersionArn: !Ref PostgreSQLRole
+
+  SnykCodeRepositoryTarget:
+    Type: AWS::CloudFormation::ResourceVersion
+    Properties:
+      TypeName: !Sub ${Org}::Snyk::CodeRepositoryTarget
+      SchemaHandlerPackage: !Sub ${Packages}-snyk-coderepositorytarget.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  SnykCodeRepositoryTargetDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Properties:
+      TypeVersionArn: !Ref SnykCodeRepositoryTarget

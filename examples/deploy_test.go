@@ -13,6 +13,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 const password = "only for a rehearsal"
@@ -92,7 +93,7 @@ func TestRehearsalsOnPostgreSQL(t *testing.T) {
 // rehearse takes the examples through their lives side by side, and expects the sandbox and the
 // answers to the queries to be as they were before.
 func rehearse(t *testing.T, server *dbtest.Server, rehearsals []rehearsal, queries ...string) {
-	box := sandbox.New()
+	box := sandbox.New(resource.Catalog)
 	listener := httptest.NewServer(box)
 	defer listener.Close()
 	config := box.Config(listener.URL)

@@ -10,12 +10,14 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource"
+	"github.com/outboard-cfn/outboard/resource/mysql/customdb"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 func outboard(t *testing.T, args ...string) string {
 	t.Helper()
 	var out, log strings.Builder
-	system := cli.System{In: strings.NewReader(""), Out: &out, Err: &log, Catalog: resource.Catalog, Getenv: func(string) string { return "" }}
+	system := cli.System{In: strings.NewReader(""), Out: &out, Err: &log, Catalog: resource.Catalog, CustomOnly: sdk.Catalog{customdb.Shape}, Getenv: func(string) string { return "" }}
 	if code := cli.Run(t.Context(), system, args); code != 0 {
 		t.Fatalf("outboard %s exits %d:\n%s%s", strings.Join(args, " "), code, &log, &out)
 	}
@@ -53,8 +55,14 @@ func TestTheConfigurationSuitsEveryType(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, kind := range resource.Catalog {
-		if _, problems := kind.CheckConfig(config); config[kind.Service()] != nil && len(problems) > 0 {
+		if _, problems := kind.CheckConfig(config); len(problems) > 0 {
 			t.Errorf("%s: %v", kind.Name(), problems)
 		}
+	}
+}
+
+func TestTheCommandPrintsTheSameConfiguration(t *testing.T) {
+	if want, err := examples.Read("config"); err != nil || outboard(t, "example", "config") != string(want) {
+		t.Errorf("`outboard example config` is not config.jsonc (%v): give each Service its Example", err)
 	}
 }

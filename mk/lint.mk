@@ -1,6 +1,14 @@
 LINTS := lint-go lint-scripts lint-templates lint-schemas lint-compat
 
-.PHONY: lint $(LINTS)
+GOLANGCI_LINT_VERSION := v2.15.0
+
+.PHONY: lint $(LINTS) tools-lint
+
+tools-lint: tools-cfn .tools/lint/installed .tools/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+.tools/golangci-lint@%:
+	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
+	touch $@
 
 lint: $(LINTS) ## Check Go, Python, shell, templates, schemas and their compatibility
 

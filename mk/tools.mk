@@ -2,25 +2,22 @@
 
 PYTHON ?= python3
 
-EMULATOR_VERSION      := v0.0.0-20261030222936-bef5c4ba774d
-GOLANGCI_LINT_VERSION := v2.15.0
+EMULATOR_VERSION := v0.0.0-20261030222936-bef5c4ba774d
 
-.PHONY: tools tools-cfn tools-lint
+.PHONY: tools tools-cfn
 
 # The test of `go install` takes every module from the local cache, not only those that were built.
-tools: tools-cfn .tools/moto/installed .tools/aws-lambda-rie@$(EMULATOR_VERSION) ## Install what the tests need under .tools/
+tools: tools-cfn .tools/aws-lambda-rie@$(EMULATOR_VERSION) ## Install what the tests need under .tools/
 	@go mod download
 
 tools-cfn: .tools/cfn/installed
-
-tools-lint: tools-cfn .tools/lint/installed .tools/golangci-lint@$(GOLANGCI_LINT_VERSION)
 
 commands.cfn  := cfn cfn-lint
 commands.lint := guard-rail ruff shellcheck
 commands.moto := moto_server
 
 # The lists are complete, so pip resolves nothing.
-.tools/%/installed: tools/python/%.txt
+.tools/%/installed: $(OUTBOARD)/tools/python/%.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo 'The tools need Python 3.11 or later: install it, or name it with PYTHON=.' >&2; exit 1; }
 	$(PYTHON) -m venv --clear $(@D)
@@ -31,8 +28,4 @@ commands.moto := moto_server
 
 .tools/aws-lambda-rie@%:
 	GOBIN='$(TOOLS)/bin' go install github.com/aws/aws-lambda-runtime-interface-emulator/cmd/aws-lambda-rie@$*
-	touch $@
-
-.tools/golangci-lint@%:
-	GOBIN='$(TOOLS)/bin' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$*
 	touch $@

@@ -18,6 +18,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 // An ambush signals the process when the vendor has carried out a request but not yet answered.
@@ -50,7 +51,7 @@ func TestAKilledDeploymentOrphansNothing(t *testing.T) {
 }
 
 func (a ambush) survive(t *testing.T, binary string, resume bool) {
-	box := sandbox.New()
+	box := sandbox.New(resource.Catalog)
 	before := box.Inventory()
 	var sprung atomic.Bool
 	victim, dead := make(chan *os.Process, 1), make(chan struct{})

@@ -36,7 +36,7 @@ func TestContractThroughTheGeneratedEntryPoint(t *testing.T) {
 	snyk.SetImportTime(time.Second)
 	server := httptest.NewServer(snyk)
 	defer server.Close()
-	testenv.ContractTest(t, dir, binary, snyk.Config(server.URL))
+	testenv.ContractTest(t, dir, binary, map[string]any{"Snyk": snyk.Config(server.URL)})
 }
 
 func TestExampleInputsFitTheSchema(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/internal/cli/check"
-	"github.com/outboard-cfn/outboard/resource/mysql/customdb"
 )
 
 type checkReport struct {
@@ -43,7 +42,7 @@ It exits 1 if any finding is an error. Warnings alone exit 0, unless --strict is
 			if err != nil {
 				return err
 			}
-			checker := &check.Checker{Catalog: append(slices.Clip(a.Catalog), customdb.Shape), Parameters: given}
+			checker := &check.Checker{Catalog: slices.Concat(a.Catalog, a.CustomOnly), Parameters: given}
 			report := a.checkAll(checker, paths)
 			if err := a.report(report, func() { a.printCheck(report) }); err != nil {
 				return err

@@ -19,6 +19,8 @@ type System struct {
 	Out, Err io.Writer
 	Getenv   func(name string) string
 	Catalog  engine.Catalog
+	// CustomOnly describes types that exist only as custom resources. They are checked, and never run.
+	CustomOnly engine.Catalog
 	// Env is the way to vendors and to AWS. Unset fields get their defaults.
 	Env engine.Env
 }
@@ -42,6 +44,12 @@ func Run(ctx context.Context, system System, args []string) int {
 		System: system,
 		out:    newConsole(system.Out, system.Getenv),
 		err:    newConsole(system.Err, system.Getenv),
+	}
+	for _, t := range system.Catalog {
+		if err := engine.Verify(t); err != nil {
+			a.err.Printf("%s %s\n", red("Error:"), err.Error())
+			return exitError
+		}
 	}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
@@ -106,6 +114,7 @@ It exits 0 when all is well, 1 on an error, and 2 when it finds drift or pending
 	group("Run it on this machine", a.planCommand(), a.deployCommand(), a.driftCommand(), a.deleteCommand(),
 		a.importCommand(), a.listCommand(), a.sandboxCommand())
 	group("Operate in AWS", a.configureCommand(), a.rescueCommand())
+	group("Write a type", a.initCommand())
 	root.AddCommand(a.versionCommand())
 	return root
 }

@@ -6,7 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource"
+	"github.com/outboard-cfn/outboard/resource/mysql/customdb"
 )
 
 // outcome is what a run left on its streams.
@@ -33,6 +35,7 @@ func runOn(ctx context.Context, system System, args ...string) outcome {
 	}
 	if system.Catalog == nil {
 		system.Catalog = resource.Catalog
+		system.CustomOnly = engine.Catalog{customdb.Shape}
 	}
 	code := Run(ctx, system, args)
 	return outcome{code, out.String(), err.String()}

@@ -1,9 +1,13 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/outboard-cfn/outboard/examples"
+	"github.com/outboard-cfn/outboard/internal/dev/project"
+	"github.com/outboard-cfn/outboard/internal/engine"
 )
 
 func (a *app) exampleCommand() *cobra.Command {
@@ -22,6 +26,9 @@ func (a *app) exampleCommand() *cobra.Command {
 				return a.out.failure
 			}
 			text, err := examples.Read(args[0])
+			if strings.TrimSuffix(args[0], ".jsonc") == "config" {
+				text = a.exampleConfig()
+			}
 			if err != nil {
 				return err
 			}
@@ -29,4 +36,15 @@ func (a *app) exampleCommand() *cobra.Command {
 			return a.out.failure
 		},
 	}
+}
+
+// exampleConfig follows the catalogue, which in a user's own command has other services than ours.
+func (a *app) exampleConfig() []byte {
+	sections := map[string][]byte{}
+	for _, service := range engine.ServicesOf(a.Catalog) {
+		if service.Example != nil {
+			sections[service.Name] = service.Example
+		}
+	}
+	return project.ExampleConfig(sections)
 }

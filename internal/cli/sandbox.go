@@ -43,7 +43,7 @@ func (a *app) serveSandbox(ctx context.Context, port uint16, path string) error 
 		return fmt.Errorf("%w; choose another --port", err)
 	}
 	defer listener.Close()
-	box, address := sandbox.New(), "http://"+listener.Addr().String()
+	box, address := sandbox.New(a.Catalog), "http://"+listener.Addr().String()
 	if err := writeNew(path, box.Config(address)); errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s exists and is left as it is; remove it, or name another file with --write-config", path)
 	} else if err != nil {

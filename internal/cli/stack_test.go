@@ -16,8 +16,9 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/internal/testing/memnet"
+	"github.com/outboard-cfn/outboard/resource"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
-	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
 const (
@@ -43,7 +44,7 @@ type desk struct {
 func atDesk(t *testing.T, simulator http.Handler, config func(url string) map[string]any, scenario func(desk)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		network := new(typetest.Network)
+		network := new(memnet.Network)
 		environment := map[string]string{"OUTBOARD_CONFIG": jsonvalue.Text(config(network.Serve(simulator)))}
 		scenario(desk{t, t.TempDir(), System{Env: engine.Env{Transport: network}, Getenv: func(name string) string { return environment[name] }}})
 	})
@@ -52,7 +53,8 @@ func atDesk(t *testing.T, simulator http.Handler, config func(url string) map[st
 func withSnyk(t *testing.T, scenario func(d desk, snyk *snyksim.Server, template string)) {
 	t.Helper()
 	snyk := snyksim.New(snyksim.Options{})
-	atDesk(t, snyk, snyk.Config, func(d desk) { scenario(d, snyk, d.write("t.yml", scanTemplate)) })
+	config := func(url string) map[string]any { return map[string]any{"Snyk": snyk.Config(url)} }
+	atDesk(t, snyk, config, func(d desk) { scenario(d, snyk, d.write("t.yml", scanTemplate)) })
 }
 
 func (d desk) write(name, text string) string {
@@ -143,7 +145,7 @@ func TestAnInterruptionSaysHowToGoOn(t *testing.T) {
 }
 
 func TestAListedTemplateImportsWithNothingToChange(t *testing.T) {
-	box := sandbox.New()
+	box := sandbox.New(resource.Catalog)
 	atDesk(t, box, box.Config, func(d desk) {
 		d.run(exitOK, "deploy", d.write("gremlin.yml", d.run(exitOK, "example", "gremlin").out))
 		d.run(exitOK, "deploy", d.write("snyk.yml", `

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -67,7 +68,7 @@ const pageToken = "v1:"
 // every configured one; those named by a secret cannot be found without being named.
 func Page[M any](ctx context.Context, config Config, only *string, token string,
 	list func(ctx context.Context, server string) ([]*M, error),
-) (keys []*M, next string, err error) {
+) (objects []sdk.Object[M], next string, err error) {
 	servers := config.names()
 	if only != nil {
 		servers = []string{*only}
@@ -86,8 +87,12 @@ func Page[M any](ctx context.Context, config Config, only *string, token string,
 	if len(servers) > 1 {
 		next = pageToken + servers[1]
 	}
-	if keys, err = list(ctx, servers[0]); err != nil {
+	keys, err := list(ctx, servers[0])
+	if err != nil {
 		return nil, "", err
 	}
-	return keys, next, nil
+	for _, key := range keys {
+		objects = append(objects, sdk.Object[M]{Model: key})
+	}
+	return objects, next, nil
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // All stands for a Level's fixed list of privileges.
@@ -24,8 +24,8 @@ type Level struct {
 
 // Check refuses what is no privilege here, and every spelling that would read back differently.
 // Only a list that passes may be put into a statement.
-func (l Level) Check(path string, privileges []string) schema.Problems {
-	var problems schema.Problems
+func (l Level) Check(path string, privileges []string) sdk.Problems {
+	var problems sdk.Problems
 	known := slices.Concat(l.All, l.Others)
 	if len(l.All) > 0 {
 		known = append(known, All)

@@ -152,7 +152,7 @@ func TestPageVisitsEveryServerOnce(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			seen = append(seen, fmt.Sprint(*keys[0], " then ", next))
+			seen = append(seen, fmt.Sprint(*keys[0].Model, " then ", next))
 			if token = next; token == "" {
 				return seen
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,81 +19,51 @@ const (
 	deletionRechecks = 12
 )
 
-func (c *call) create(ctx context.Context, v vendor) (err error) {
-	if c.step.desired, err = v.complete(c.step.desired); err != nil {
+func (c *call) update(ctx context.Context) error {
+	if err := c.checkKey(); err != nil {
 		return err
 	}
-	if !c.state.Claimed {
-		claim, err := c.claim(ctx, v)
+	if err := c.apply(ctx, c.previous); err != nil {
+		return err
+	}
+	return c.readBack(ctx)
+}
+
+// readsFirst reports whether an Update or Delete begins with a Read: to keep the stamp, to find
+// twins, or because an upsert would succeed on what is absent.
+func (c *call) readsFirst() bool {
+	return c.identity.StampIn != "" || c.identity.Kind == Stamped || c.identity.Kind == Upsert
+}
+
+// apply runs Update.
+func (c *call) apply(ctx context.Context, previous properties) error {
+	desired := c.desired
+	if c.readsFirst() || c.definition.Update == nil {
+		live, err := c.observe(ctx)
 		if err != nil {
 			return err
 		}
-		if claim == ByAbsence {
-			return Wait(0, "nothing of this name exists; creating it")
-		}
+		desired = c.identity.keepingStamp(desired, live)
 	}
-	if err := c.make(ctx, v); fault.Is(err, fault.AlreadyExists) {
-		return c.taken(err)
-	} else if err != nil {
-		return err
-	}
-	return c.readBack(ctx, v)
+	_, err := c.change(ctx, c.definition.Update, desired, previous)
+	return c.explainRename(ctx, err)
 }
 
-// claim is Create's first look. Only after it may the Id be shown, since any Id that CloudFormation
-// has seen can come back in a rollback's Delete.
-func (c *call) claim(ctx context.Context, v vendor) (Claim, error) {
-	claim, err := v.look(ctx, &c.step, c.keyOf(c.step.desired))
-	if fault.Is(err, fault.AlreadyExists) {
-		return claim, c.taken(err)
-	} else if err != nil {
-		return claim, err
-	}
-	c.state.Claimed, c.state.ID = true, c.formatID(c.step.desired)
-	return claim, nil
-}
-
-// make runs the type's Create and notes the id if the vendor chose one, however the call ends.
-func (c *call) make(ctx context.Context, v vendor) error {
-	defer func() {
-		maps.Copy(c.step.desired, c.keyOf(c.step.made))
-		c.state.ID = c.formatID(c.step.desired)
-	}()
-	return v.change(ctx, Create, &c.step)
-}
-
-func (c *call) taken(err error) error {
-	if id := c.formatID(c.step.desired); id != "" {
-		return fmt.Errorf("%w; it was left untouched. Choose another name, or import it with the Id %s", err, id)
-	}
-	return err
-}
-
-func (c *call) update(ctx context.Context, v vendor) error {
-	if err := c.checkKey(v); err != nil {
-		return err
-	}
-	if err := v.change(ctx, Update, &c.step); err != nil {
-		return err
-	}
-	return c.readBack(ctx, v)
+func (c *call) notThereYet() error {
+	return c.recheck(valueRechecks, "%s accepted the request, but the object is not there", c.Service())
 }
 
 // readBack lets an operation succeed only when the live object has what was asked for.
-func (c *call) readBack(ctx context.Context, v vendor) error {
-	live, err := c.live(ctx, v)
+func (c *call) readBack(ctx context.Context) error {
+	live, err := c.live(ctx)
 	if fault.Is(err, fault.NotFound) {
-		return c.recheck(valueRechecks, "%s accepted the request, but the object is not there", c.Service())
+		return c.notThereYet()
 	} else if err != nil {
 		return err
 	}
-	for _, name := range c.step.unobservable {
-		if value := c.step.desired[name]; value != nil && !slices.Contains(c.Schema().WriteOnly, name) {
-			live[name] = value
-		}
-	}
+	maps.Copy(live, c.Schema().WriteOnly.Omit(jsonvalue.Only(c.desired, c.unobservable...)))
 	var ignored []string
-	for _, d := range c.Schema().Diff(c.step.desired, live) {
+	for _, d := range c.Schema().Diff(c.desired, live) {
 		found := "nothing"
 		if d.Got != nil {
 			found = jsonvalue.Text(d.Got)
@@ -108,17 +77,17 @@ func (c *call) readBack(ctx context.Context, v vendor) error {
 	return nil
 }
 
-func (c *call) delete(ctx context.Context, v vendor) error {
-	if err := c.checkKey(v); err != nil {
+func (c *call) delete(ctx context.Context) error {
+	if err := c.checkKey(); err != nil {
 		return err
 	}
-	switch err := v.change(ctx, Delete, &c.step); {
+	switch err := c.destroy(ctx); {
 	case fault.Is(err, fault.NotFound) && c.resumed():
 		return nil // an earlier call's work
 	case err != nil:
 		return err
 	}
-	switch _, err := c.live(ctx, v); {
+	switch _, err := c.observe(ctx); {
 	case fault.Is(err, fault.NotFound):
 		return nil
 	case err != nil:
@@ -126,6 +95,24 @@ func (c *call) delete(ctx context.Context, v vendor) error {
 	default:
 		return c.recheck(deletionRechecks, "%s accepted the deletion, but the object is still there", c.Service())
 	}
+}
+
+// destroy runs Delete.
+func (c *call) destroy(ctx context.Context) error {
+	if c.readsFirst() {
+		live, err := c.observe(ctx)
+		if err != nil {
+			return err
+		}
+		if err := c.removeDeadTwins(ctx, live); err != nil {
+			return err
+		}
+	}
+	_, err := c.change(ctx, c.definition.Delete, c.desired, nil)
+	if c.readsFirst() && fault.Is(err, fault.NotFound) {
+		return nil // It was there a moment ago, so the read-back decides.
+	}
+	return err
 }
 
 // recheck has the whole step run again a little later, until that has happened too often.
@@ -137,27 +124,32 @@ func (c *call) recheck(most int, format string, args ...any) error {
 	return Wait(retry.Doubled(time.Second, c.state.Rechecks-1), format+"; checking again", args...)
 }
 
-func (c *call) read(ctx context.Context, v vendor) error {
-	if err := c.checkKey(v); err != nil {
+func (c *call) read(ctx context.Context) error {
+	if err := c.checkKey(); err != nil {
 		return err
 	}
-	live, err := c.live(ctx, v)
+	live, err := c.live(ctx)
 	c.result.ResourceModel = live
 	return err
 }
 
-func (c *call) list(ctx context.Context, v vendor) error {
-	filter, err := v.complete(c.step.desired)
+func (c *call) list(ctx context.Context) error {
+	filter, err := c.complete(c.client, c.desired)
 	if err != nil {
 		return err
 	}
-	keys, next, err := v.list(ctx, filter, c.request.NextToken)
+	objects, next, err := c.page(ctx, filter, c.request.NextToken)
 	if err != nil {
 		return err
 	}
 	c.result.ResourceModels, c.result.NextToken = []properties{}, next
-	for _, key := range keys {
-		model, id := c.keyOf(key), c.formatID(key)
+	listed := map[string]bool{}
+	for _, object := range objects {
+		model, id := c.keyOf(object.Model), c.formatID(object.Model)
+		if listed[id] {
+			continue
+		}
+		listed[id] = true
 		if !c.Owns(id) {
 			c.env.Log.Warn("left out an object whose name this type cannot manage", "id", id)
 			continue
@@ -168,21 +160,9 @@ func (c *call) list(ctx context.Context, v vendor) error {
 	return nil
 }
 
-// live returns the object as Read reports it.
-func (c *call) live(ctx context.Context, v vendor) (properties, error) {
-	key := c.keyOf(c.step.desired)
-	model, err := v.read(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(key, c.Schema().WriteOnly.Omit(model))
-	key[IDProperty] = c.state.ID
-	return key, nil
-}
-
 // checkKey refuses an Id that leaves a part to the configuration: what it names could change.
-func (c *call) checkKey(v vendor) error {
-	key, err := v.complete(c.keyOf(c.step.desired))
+func (c *call) checkKey() error {
+	key, err := c.complete(c.client, c.keyOf(c.desired))
 	if err == nil && c.formatID(key) != c.state.ID {
 		return c.foreignID(c.state.ID)
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -41,7 +42,7 @@ func TestDeleteUsesOnlyTheIdAndSoundValues(t *testing.T) {
 	inShop(t, func(s *shop) {
 		s.run(engine.Create, bolt)
 		s.expect(s.run(engine.Delete, bolt), "NotFound", "no Id")
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "delete" {
 				s.same(change.Desired, `{"Shelf":"top","Name":"bolt","Force":true}`)
 			}

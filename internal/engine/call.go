@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -45,7 +46,15 @@ type call struct {
 	state   state
 	// declared is what the request's properties say, decoded. A callback gets it back.
 	declared properties
-	step     step
+	// desired adds the key and the defaults that apply.
+	desired, previous properties
+	stamp             string
+
+	// progress and unobservable are as the last handler left them.
+	progress     json.RawMessage
+	unobservable []string
+	attempt      attempt
+	session
 	// result is the event to send on success.
 	result Event
 }
@@ -81,6 +90,9 @@ func (c *call) run(ctx context.Context) (err error) {
 			err = Panicked(c.env, panicked)
 		}
 	}()
+	if err := c.verified(); err != nil {
+		return err
+	}
 	if c.state, err = loadState(c.request.CallbackContext); err != nil {
 		return err
 	}
@@ -92,9 +104,16 @@ func (c *call) run(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	// Each try gets new handlers, so none inherits a broken connection or an expired credential.
+	// Each try gets a new client, so none inherits a broken connection or an expired credential.
 	try := func() error {
-		return c.withVendor(c.env, c.request.Config, func(v vendor) error { return work(ctx, v) })
+		err := c.withClient(c.env, c.request.Config, func(client any) error {
+			c.session = session{client: client}
+			return work(ctx)
+		})
+		if !c.changes() || c.state.ID == "" {
+			return asTransient(err)
+		}
+		return err
 	}
 	// Read and List have no callbacks, and a Create has none until it may show an Id.
 	if !c.changes() || c.request.Action == Create && !c.resumed() {
@@ -109,7 +128,7 @@ func (c *call) report(err error) Event {
 		return c.result
 	}
 	now := time.Now()
-	progress := canonical(c.step.progress)
+	progress := canonical(c.progress)
 	wait, isWait := errors.AsType[*waiting](err)
 	if isWait || !bytes.Equal(progress, c.state.Progress) {
 		c.state.Progress, c.state.Faults, c.state.FaultsSince = progress, 0, 0

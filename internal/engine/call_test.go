@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -47,7 +48,7 @@ func TestTheVendorsRetryAfterIsHonoured(t *testing.T) {
 
 func TestProgressRenewsTheBudget(t *testing.T) {
 	inShop(t, func(s *shop) {
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			var progress struct{ Done int }
 			if handler != "create" {
 				return nil
@@ -83,7 +84,7 @@ func TestAHungVendorIsAnsweredInTime(t *testing.T) {
 		{engine.Delete, 3 * time.Second, 2500 * time.Millisecond},
 	} {
 		inShop(t, func(s *shop) {
-			s.before = func(ctx context.Context, _ string, _ *engine.Change[widget]) error { <-ctx.Done(); return ctx.Err() }
+			s.before = func(ctx context.Context, _ string, _ *sdk.Change[widget]) error { <-ctx.Done(); return ctx.Err() }
 			ctx, cancel := context.WithTimeout(context.Background(), c.deadline)
 			defer cancel()
 			began := time.Now()
@@ -97,7 +98,7 @@ func TestSecretsStayOutOfMessagesAndLogs(t *testing.T) {
 	const echo = "syntax error near 'hunter2!' with shop-token"
 	for _, fail := range []func() error{func() error { return errors.New(echo) }, func() error { panic(echo) }} {
 		inShop(t, func(s *shop) {
-			s.before = func(context.Context, string, *engine.Change[widget]) error { return fail() }
+			s.before = func(context.Context, string, *sdk.Change[widget]) error { return fail() }
 			for _, text := range []string{s.run(engine.Create, bolt).last().Message, s.log.String()} {
 				if !strings.Contains(text, "syntax error near '****' with ****") || strings.Contains(text, "hunter2") {
 					t.Errorf("got %s", text)

@@ -28,11 +28,14 @@ func (t *Type) CheckConfig(document map[string]any) (section any, problems schem
 // TryConfig returns what every call would fail with under a resolved configuration, if anything.
 // It does not call the vendor.
 func (t *Type) TryConfig(env Env, config json.RawMessage) error {
-	return t.withVendor(env.Complete(), config, func(vendor) error { return nil })
+	return t.withClient(env.Complete(), config, func(any) error { return nil })
 }
 
-// withVendor opens the type's handlers for the length of use.
-func (t *Type) withVendor(env Env, config json.RawMessage, use func(vendor) error) error {
+// withClient opens the service's client for the length of use.
+func (t *Type) withClient(env Env, config json.RawMessage, use func(client any) error) error {
+	if err := t.verified(); err != nil {
+		return err
+	}
 	document, err := jsonvalue.Object(config)
 	if err != nil {
 		return fault.New(fault.InvalidTypeConfiguration, "the configuration is not a JSON object: %w", err)
@@ -44,18 +47,19 @@ func (t *Type) withVendor(env Env, config json.RawMessage, use func(vendor) erro
 		return err
 	}
 
-	v, err := t.open(env, section)
+	service := t.definition.Service
+	client, err := service.Open(env, section)
 	if _, coded := errors.AsType[*fault.Error](err); coded {
 		return err
 	} else if err != nil {
 		return fault.New(fault.InvalidTypeConfiguration, "%w", err)
 	}
 	defer func() {
-		if err := v.close(); err != nil {
+		if err := service.Close(client); err != nil {
 			env.Log.Warn("closing the vendor's client failed", "error", err)
 		}
 	}()
-	return use(v)
+	return use(client)
 }
 
 func hide(env Env, root *schema.Node, object map[string]any) {

@@ -9,6 +9,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -27,7 +28,7 @@ func TestCreateSavesAbsenceBeforeItActs(t *testing.T) {
 func TestCreateResumesFromAVersion1Context(t *testing.T) {
 	inShop(t, func(s *shop) {
 		s.config = `{"Shop": {"Shelf": "changed-meanwhile"}}`
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "create" {
 				var progress struct{ Job string }
 				s.same(change.Resume(&progress), "null")
@@ -87,11 +88,11 @@ func TestStampedCreateNeedsNoCallback(t *testing.T) {
 		s.stamps = true
 		s.fails("create", 1, fault.New(fault.NetworkFailure, "the reply was lost"))
 		s.expect(s.run(engine.Create, bolt), "SUCCESS+")
-		s.same(s.calls, `["look","create","create","read"]`)
+		s.same(s.calls, `["read","create","create","read"]`)
 
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
-			s.same(change.Stamp, `"outboard_v1_3c469e9d6c5875d37a43f353d4f88e61"`)
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "create" {
+				s.same(change.Stamp, `"outboard_v1_3c469e9d6c5875d37a43f353d4f88e61"`)
 				return fault.New(fault.AlreadyExists, "another stack was quicker")
 			}
 			return nil
@@ -104,7 +105,7 @@ func TestRequestsWithoutATokenDoNotShareAStamp(t *testing.T) {
 	inShop(t, func(s *shop) {
 		var stamps []string
 		s.stamps = true
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "create" {
 				stamps = append(stamps, change.Stamp)
 				return engine.Wait(0, "working")
@@ -128,7 +129,7 @@ func TestCreateReportsAnIdThatTheVendorChose(t *testing.T) {
 		s.expect(s.run(engine.Create, bolt), "Throttling")
 		s.same(s.Type().Owns("") || s.Type().Owns("shop-widget:v1:"), "false")
 
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "create" {
 				change.Desired.Serial = new("s/1")
 				panic("just after making it")
@@ -146,7 +147,7 @@ func TestAValueThatTheVendorIgnoresFailsByName(t *testing.T) {
 		s.ignores = true
 		s.expect(s.run(engine.Create, bolt), "IN_PROGRESS+ NotStabilized+", "did not apply Size (wanted 3, found 1)")
 
-		s.before = func(_ context.Context, handler string, change *engine.Change[widget]) error {
+		s.before = func(_ context.Context, handler string, change *sdk.Change[widget]) error {
 			if handler == "create" {
 				change.Unobservable("Size", "Password")
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -21,12 +22,12 @@ const idVersion = "v1"
 
 // IDForm shows how the type's Ids are put together, such as "mysql-user:v1:<Server>:<Name>:<Host>".
 func (t *Type) IDForm() string {
-	return t.idPrefix() + "<" + strings.Join(t.key, ">:<") + ">"
+	return t.idPrefix() + "<" + strings.Join(t.Key(), ">:<") + ">"
 }
 
-// VendorChoosesID reports whether two Creates of one model make two objects.
+// VendorChoosesID reports whether the Id cannot be known before the object exists.
 func (t *Type) VendorChoosesID() bool {
-	return slices.ContainsFunc(t.key, func(name string) bool { return slices.Contains(t.Schema().ReadOnly, name) })
+	return t.identity.Kind == Stamped || t.identity.Kind == UniqueName
 }
 
 // Owns reports whether id is one that this type could have issued.
@@ -42,8 +43,8 @@ func (t *Type) Identify(env Env, config json.RawMessage, declared map[string]any
 	if err := problems.Err(fault.InvalidRequest); err != nil {
 		return "", err
 	}
-	err = t.withVendor(env.Complete(), config, func(v vendor) error {
-		complete, err := v.complete(t.Schema().WithDefaults(decoded, nil))
+	err = t.withClient(env.Complete(), config, func(client any) error {
+		complete, err := t.complete(client, t.Schema().WithDefaults(decoded, nil))
 		id = t.formatID(complete)
 		return err
 	})
@@ -56,9 +57,12 @@ func (t *Type) idPrefix() string {
 
 // formatID returns "" while a part that the vendor chooses is missing.
 func (t *Type) formatID(m properties) string {
-	parts := make([]string, len(t.key))
-	for i, name := range t.key {
-		part, _ := m[name].(string)
+	parts := make([]string, len(t.Key()))
+	for i, name := range t.Key() {
+		var part string
+		if m[name] != nil {
+			part = fmt.Sprint(m[name]) // text, or a json.Number
+		}
 		if part == "" && slices.Contains(t.Schema().ReadOnly, name) {
 			return ""
 		}
@@ -87,20 +91,20 @@ func escapePart(part string) string {
 func (t *Type) parseID(id string) (properties, error) {
 	rest, _ := strings.CutPrefix(id, t.idPrefix())
 	parts := strings.Split(rest, ":")
-	if id == "" || len(parts) != len(t.key) {
+	if id == "" || len(parts) != len(t.Key()) {
 		return nil, t.foreignID(id)
 	}
 	key := properties{}
-	for i, name := range t.key {
+	for i, name := range t.Key() {
 		if part, err := url.PathUnescape(parts[i]); err == nil && part != "" {
 			key[name] = part
 		}
 	}
+	key, problems := t.Schema().Root.Decode(key)
 	if t.formatID(t.Schema().WithDefaults(key, nil)) != id {
 		return nil, t.foreignID(id)
 	}
-	_, problems := t.Schema().Root.Decode(key)
-	inKey := func(p schema.Problem) bool { return slices.Contains(t.key, p.Property()) }
+	inKey := func(p schema.Problem) bool { return slices.Contains(t.Key(), p.Property()) }
 	if slices.ContainsFunc(problems, inKey) || slices.ContainsFunc(t.validate(key), inKey) {
 		return nil, t.foreignID(id)
 	}
@@ -113,12 +117,4 @@ func (t *Type) foreignID(id string) error {
 }
 
 // keyOf returns the part of m that its Id is made of.
-func (t *Type) keyOf(m properties) properties {
-	key := properties{}
-	for _, name := range t.key {
-		if m[name] != nil {
-			key[name] = m[name]
-		}
-	}
-	return key
-}
+func (t *Type) keyOf(m properties) properties { return jsonvalue.Only(m, t.Key()...) }

@@ -12,7 +12,7 @@ import (
 )
 
 // work is the part of a call that needs the vendor.
-type work func(ctx context.Context, v vendor) error
+type work func(ctx context.Context) error
 
 // prepare checks the request, as far as its action uses it, and returns the work to do.
 func (c *call) prepare() (work, error) {
@@ -26,7 +26,7 @@ func (c *call) prepare() (work, error) {
 	}
 	hide(c.env, c.Schema().Root, given)
 	hide(c.env, c.Schema().Root, previous)
-	c.step = step{stamp: stampOf(c.request.Token), progress: c.state.Progress}
+	c.stamp, c.progress = stampOf(c.request.Token), c.state.Progress
 
 	switch c.request.Action {
 	case Create:
@@ -51,12 +51,12 @@ func (c *call) prepareCreate(given properties) error {
 	if err := c.declare(given); err != nil {
 		return err
 	}
-	c.step.desired = c.Schema().WithDefaults(c.declared, nil)
+	c.desired = c.Schema().WithDefaults(c.declared, nil)
 	if c.state.ID == "" {
 		return nil
 	}
 	key, err := c.parseID(c.state.ID)
-	maps.Copy(c.step.desired, key)
+	maps.Copy(c.desired, key)
 	return err
 }
 
@@ -64,19 +64,19 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	if err := c.prepareKey(cmp.Or(IDOf(given), IDOf(previous))); err != nil {
 		return err
 	}
-	s, key := c.Schema(), c.step.desired
+	s, key := c.Schema(), c.desired
 	// Cloud Control sends Read's output with a patch, so read-only values are no mistake here.
 	if err := c.declare(jsonvalue.Without(given, s.ReadOnly...)); err != nil {
 		return err
 	}
 	// What is wrong with the previous properties must not block the rollback away from them.
-	c.step.previous = c.sound(jsonvalue.Without(previous, s.ReadOnly...))
-	c.step.desired = s.WithDefaults(c.declared, c.step.previous)
+	c.previous = c.sound(jsonvalue.Without(previous, s.ReadOnly...))
+	c.desired = s.WithDefaults(c.declared, c.previous)
 
 	var problems schema.Problems
 	for _, name := range s.CreateOnly {
-		now, was := c.step.desired[name], c.step.previous[name]
-		inKey := slices.Contains(c.key, name)
+		now, was := c.desired[name], c.previous[name]
+		inKey := slices.Contains(c.Key(), name)
 		if inKey {
 			was = key[name]
 		}
@@ -84,7 +84,7 @@ func (c *call) prepareUpdate(given, previous properties) error {
 			problems.Add(name, "cannot change in place; it takes a new resource")
 		}
 	}
-	maps.Copy(c.step.desired, key)
+	maps.Copy(c.desired, key)
 	return problems.Err(fault.NotUpdatable)
 }
 
@@ -94,15 +94,15 @@ func (c *call) prepareDelete(given properties) error {
 		return err
 	}
 	s := c.Schema()
-	c.declared = jsonvalue.Without(c.sound(given), slices.Concat(c.key, s.ReadOnly)...)
+	c.declared = jsonvalue.Without(c.sound(given), slices.Concat(c.Key(), s.ReadOnly)...)
 	maps.DeleteFunc(c.declared, func(name string, _ any) bool { return s.Root.Child(name).Secret() })
-	maps.Copy(c.step.desired, c.declared)
+	maps.Copy(c.desired, c.declared)
 	return nil
 }
 
 func (c *call) prepareList(given properties) error {
 	filter, problems := c.Schema().Root.Decode(given)
-	c.step.desired = filter
+	c.desired = filter
 	return slices.DeleteFunc(problems, func(p schema.Problem) bool { return p.Missing }).Err(fault.InvalidRequest)
 }
 
@@ -116,7 +116,7 @@ func (c *call) prepareKey(id string) error {
 	if err != nil {
 		return err
 	}
-	c.state.ID, c.step.desired = id, key
+	c.state.ID, c.desired = id, key
 	return nil
 }
 

@@ -20,6 +20,8 @@ type state struct {
 	Token string `json:"token,omitempty"`
 	// Claimed records that Create saw the object absent, or bearing its own stamp.
 	Claimed bool `json:"claimed,omitempty"`
+	// Made records that the object is known to be this operation's own.
+	Made bool `json:"made,omitempty"`
 	// ID is set only once it is safe to show.
 	ID       string          `json:"id,omitempty"`
 	Progress json.RawMessage `json:"progress,omitempty"`

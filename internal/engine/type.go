@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,41 +9,41 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// Type is a resource type, ready to run.
+// Type is a resource type, ready to run. Its exported methods can be reached from outside the module,
+// so what only Outboard's own packages need is a function.
 type Type struct {
-	source   []byte
-	key      []string
-	name     func() string
-	schema   func() *schema.Schema
-	validate func(properties map[string]any) schema.Problems
-	open     func(env Env, section any) (vendor, error)
+	definition Definition
+	identity   Identity
+	name       func() string
+	schema     func() (*schema.Schema, error)
+	verified   func() error
 }
 
 // Define makes a Type. It does no work, since a process serves few of the types that it holds.
-func Define[C, M any](definition Definition[C, M]) *Type {
-	return &Type{
-		source: definition.Schema,
-		key:    definition.Key,
-		name:   sync.OnceValue(func() string { return schema.TypeName(definition.Schema) }),
-		schema: sync.OnceValue(func() *schema.Schema { return must(schema.Parse(definition.Schema)) }),
-		validate: func(properties map[string]any) schema.Problems {
-			if definition.Validate == nil {
-				return nil
-			}
-			return definition.Validate(toModel[M](properties))
-		},
-		open: func(env Env, section any) (vendor, error) {
-			var config C
-			if err := jsonvalue.Convert(section, &config); err != nil {
-				return nil, err
-			}
-			handlers, err := definition.Open(env, config)
-			return typed[M]{handlers}, err
-		},
+func Define(definition Definition) *Type {
+	t := &Type{
+		definition: definition,
+		identity:   definition.Identity,
+		name:       sync.OnceValue(func() string { return schema.TypeName(definition.Schema) }),
+		schema:     sync.OnceValues(func() (*schema.Schema, error) { return schema.Parse(definition.Schema) }),
 	}
+	t.verified = sync.OnceValue(t.verify)
+	return t
+}
+
+// DefinitionOf returns what a type was made from.
+func DefinitionOf(t *Type) Definition { return t.definition }
+
+func (t *Type) validate(m properties) (problems schema.Problems) {
+	if in := t.identity.StampIn; stampInText().MatchString(textOf(m, in)) {
+		problems.Add(in, "holds the stamp that Outboard adds by itself; remove the [%s...] part", stampPrefix)
+	}
+	if t.definition.Validate == nil {
+		return problems
+	}
+	return append(problems, t.definition.Validate(m)...)
 }
 
 // Name returns the type's name under the default prefix, such as "Outboard::MySQL::User".
@@ -57,13 +56,13 @@ func (t *Type) Service() string { return strings.Split(t.Name(), "::")[1] }
 func (t *Type) Resource() string { return strings.Split(t.Name(), "::")[2] }
 
 // Schema returns the parsed schema.
-func (t *Type) Schema() *schema.Schema { return t.schema() }
+func (t *Type) Schema() *schema.Schema { return must(t.schema()) }
 
 // Source returns schema.json as written.
-func (t *Type) Source() []byte { return t.source }
+func (t *Type) Source() []byte { return t.definition.Schema }
 
 // Key names the properties that Id is made of.
-func (t *Type) Key() []string { return t.key }
+func (t *Type) Key() []string { return t.identity.Key }
 
 // Check decodes a template's properties and reports all that is wrong with them, without a vendor.
 // They may hold schema.Unknown.
@@ -94,40 +93,7 @@ func (t *Type) Check(properties map[string]any) (map[string]any, schema.Problems
 	return decoded, problems
 }
 
-// Catalog is a set of types.
-type Catalog []*Type
-
-// Find returns the type of that name under any organisation prefix, or nil.
-func (c Catalog) Find(name string) *Type {
-	_, wanted, _ := strings.Cut(name, "::")
-	for _, t := range c {
-		if _, own, _ := strings.Cut(t.Name(), "::"); own == wanted {
-			return t
-		}
-	}
-	return nil
-}
-
-// Names lists the types' names.
-func (c Catalog) Names() []string {
-	names := make([]string, len(c))
-	for i, t := range c {
-		names[i] = t.Name()
-	}
-	return names
-}
-
-// Handle is the Handler of all the types.
-func (c Catalog) Handle(ctx context.Context, env Env, request Request) Event {
-	t := c.Find(request.TypeName)
-	if t == nil {
-		return Failure(fault.New(fault.InvalidRequest, "%q is not a type of this provider, which has %s",
-			request.TypeName, strings.Join(c.Names(), ", ")))
-	}
-	return t.Handle(ctx, env, request)
-}
-
-// must is for what only a mistake in a type's own schema or model can break; its tests find that.
+// must is for what only a mistake in a type's own schema or model can break; Verify finds that.
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(fmt.Sprintf("a resource type is defined wrongly: %v", err))

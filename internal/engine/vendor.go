@@ -2,113 +2,105 @@ package engine
 
 import (
 	"context"
-	"encoding/json"
-	"io"
+	"maps"
 
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// properties is a decoded model. The life cycle works on these, and so needs no type parameter.
-type properties = map[string]any
-
-// vendor is a type's Handlers with the model's Go type erased.
-type vendor interface {
-	complete(m properties) (properties, error)
-	look(ctx context.Context, s *step, key properties) (Claim, error)
-	change(ctx context.Context, action Action, s *step) error
-	read(ctx context.Context, key properties) (properties, error)
-	list(ctx context.Context, filter properties, token string) ([]properties, string, error)
-	close() error
+// session is one try's way to the vendor.
+type session struct {
+	client any
+	// seen is the call's object, if it has been read and nothing has been written since.
+	seen *Object
 }
 
-// step is a Change with the model's Go type erased. A handler's call updates it.
-type step struct {
-	desired, previous properties
-	stamp             string
-	progress          json.RawMessage
-	unobservable      []string
-	// made is Desired as the handler left it, with the id if the vendor chose one.
-	made properties
-}
-
-type typed[M any] struct{ Handlers[M] }
-
-func (v typed[M]) complete(m properties) (properties, error) {
-	completer, ok := v.Handlers.(Completer[M])
-	if !ok {
+func (t *Type) complete(client any, m properties) (properties, error) {
+	if t.definition.Complete == nil {
 		return m, nil
 	}
-	model := toModel[M](m)
-	err := completer.Complete(model)
-	return fromModel(model), err
+	return t.definition.Complete(client, m)
 }
 
-func (v typed[M]) look(ctx context.Context, s *step, key properties) (claim Claim, err error) {
-	if looker, ok := v.Handlers.(Looker[M]); ok {
-		err = v.with(s, func(change *Change[M]) error {
-			claim, err = looker.Look(ctx, change)
-			return err
-		})
-		return claim, err
+// change runs a handler, and returns its properties as it left them.
+func (c *call) change(ctx context.Context, handler ChangeHandler, desired, previous properties) (step *Step, err error) {
+	step = &Step{Desired: desired, Previous: previous, Stamp: c.stamp, Progress: c.progress, Schema: c.Schema(), Live: c.observe}
+	if handler == nil {
+		return step, nil
 	}
-	switch _, err := v.Read(ctx, toModel[M](key)); {
-	case err == nil:
-		return ByAbsence, fault.New(fault.AlreadyExists, "it exists already")
-	case fault.Is(err, fault.NotFound):
-		return ByAbsence, nil
-	default:
-		return ByAbsence, err
-	}
-}
-
-func (v typed[M]) change(ctx context.Context, action Action, s *step) error {
-	handler := map[Action]func(context.Context, *Change[M]) error{Create: v.Create, Update: v.Update, Delete: v.Delete}[action]
-	return v.with(s, func(change *Change[M]) error { return handler(ctx, change) })
-}
-
-// with keeps what the handler has learnt even if it then panics, so that nothing made is forgotten.
-func (v typed[M]) with(s *step, handle func(*Change[M]) error) error {
-	change := &Change[M]{Desired: toModel[M](s.desired), Previous: toModel[M](s.previous), Stamp: s.stamp, saved: s.progress}
 	defer func() {
-		s.made, s.unobservable = fromModel(change.Desired), change.unobservable
-		if change.progress != nil {
-			s.progress = must(json.Marshal(change.progress))
+		// What the handler has learnt is kept, so that nothing made is forgotten.
+		if panicked := recover(); panicked != nil {
+			err = Panicked(c.env, panicked)
 		}
+		c.progress, c.unobservable, c.seen = step.Progress, step.Unobservable, nil
 	}()
-	return handle(change)
+	return step, handler(ctx, c.client, step)
 }
 
-func (v typed[M]) read(ctx context.Context, key properties) (properties, error) {
-	model, err := v.Read(ctx, toModel[M](key))
+// observe returns the call's object as the vendor has it, stamp included.
+func (c *call) observe(ctx context.Context) (Object, error) {
+	if c.seen != nil {
+		return *c.seen, nil
+	}
+	key := c.keyOf(c.desired)
+	object, err := c.definition.Read(ctx, c.client, key)
+	if err != nil {
+		return Object{}, err
+	}
+	if object.Model == nil {
+		return Object{}, fault.New(fault.InternalFailure, "%s: Read returned neither a model nor an error; for an absent object, return fault.NotFound", c.Name())
+	}
+	// A vendor that returns a secret may also quote it in a refusal.
+	hide(c.env, c.Schema().Root, object.Model)
+	maps.Copy(key, object.Model)
+	object.Model, c.seen = key, &object
+	return object, nil
+}
+
+// live returns the object as Read reports it to users.
+func (c *call) live(ctx context.Context) (properties, error) {
+	object, err := c.observe(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return fromModel(model), nil
+	model := c.Schema().WriteOnly.Omit(c.identity.withoutStamp(object.Model))
+	model[IDProperty] = c.state.ID
+	return model, nil
 }
 
-func (v typed[M]) list(ctx context.Context, filter properties, token string) ([]properties, string, error) {
-	models, next, err := v.List(ctx, toModel[M](filter), token)
-	keys := make([]properties, len(models))
-	for i, model := range models {
-		keys[i] = fromModel(model)
+// page returns a page of the vendor's objects, each with the parents that filter names.
+func (c *call) page(ctx context.Context, filter properties, token string) ([]Object, string, error) {
+	objects, next, err := c.definition.List(ctx, c.client, filter, token)
+	return c.withParents(objects, filter), next, err
+}
+
+func (c *call) withParents(objects []Object, m properties) []Object {
+	for i, object := range objects {
+		objects[i].Model = c.parentsOf(m)
+		maps.Copy(objects[i].Model, object.Model)
 	}
-	return keys, next, err
+	return objects
 }
 
-func (v typed[M]) close() error {
-	if closer, ok := v.Handlers.(io.Closer); ok {
-		return closer.Close()
+// parentsOf returns the parts of m's key that the vendor does not choose.
+func (t *Type) parentsOf(m properties) properties {
+	return jsonvalue.Without(t.keyOf(m), t.Schema().ReadOnly...)
+}
+
+// candidates returns objects among which are any that have m's name or stamp.
+func (c *call) candidates(ctx context.Context, m properties) (all []Object, err error) {
+	if c.definition.Find != nil {
+		all, err = c.definition.Find(ctx, c.client, m)
+		return c.withParents(all, m), err
 	}
-	return nil
-}
-
-func toModel[M any](m properties) *M {
-	model := new(M)
-	return must(model, jsonvalue.Convert(m, model))
-}
-
-func fromModel[M any](model *M) properties {
-	m := properties{}
-	return must(m, jsonvalue.Convert(*model, &m))
+	for token, asked := "", map[string]bool{}; !asked[token]; {
+		asked[token] = true
+		objects, next, err := c.page(ctx, c.parentsOf(m), token)
+		if all = append(all, objects...); err != nil || next == "" {
+			return all, err
+		}
+		token = next
+	}
+	return nil, fault.New(fault.ServiceInternalError, "%s's pages go round in a circle", c.Service())
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -51,6 +52,7 @@ type widget struct {
 	Serial, Shelf, Name, Metal, Colour, Password *string `json:",omitzero"`
 	Size                                         *int    `json:",omitzero"`
 	Force                                        *bool   `json:",omitzero"`
+	stamp                                        string
 }
 
 type shopConfig struct{ Token, Shelf string }
@@ -63,7 +65,7 @@ type shop struct {
 	log     strings.Builder
 	closed  int
 	// before runs ahead of each handler, whose answer is its error if it gives one.
-	before  func(ctx context.Context, handler string, change *engine.Change[widget]) error
+	before  func(ctx context.Context, handler string, change *sdk.Change[widget]) error
 	ignores bool
 	stamps  bool
 	key     []string
@@ -85,9 +87,18 @@ func (s *shop) Type() *engine.Type {
 }
 
 func (s *shop) define() *engine.Type {
-	return engine.Define(engine.Definition[shopConfig, widget]{
-		Schema: []byte(widgetSchema),
-		Key:    s.key,
+	service := &sdk.Service[shopConfig, any]{
+		Name:  "Shop",
+		Open:  func(_ sdk.Env, config shopConfig) (any, error) { s.shelf = config.Shelf; return s, nil },
+		Close: func(any) error { s.closed++; return nil },
+	}
+	identity := sdk.Identity{Kind: sdk.Named, Key: s.key, OwnStamp: s.stamps}
+	if slices.Contains(s.key, "Serial") {
+		identity.Kind = sdk.Stamped
+	}
+	return sdk.Define(service, sdk.Definition[any, widget]{
+		Schema:   []byte(widgetSchema),
+		Identity: identity,
 		Validate: func(w *widget) (problems schema.Problems) {
 			if w.Name != nil && *w.Name == "reserved" {
 				problems.Add("Name", "is reserved")
@@ -97,17 +108,11 @@ func (s *shop) define() *engine.Type {
 			}
 			return problems
 		},
-		Open: func(_ engine.Env, config shopConfig) (engine.Handlers[widget], error) {
-			s.shelf = config.Shelf
-			if s.stamps {
-				return stampingShop{s}, nil
-			}
-			return s, nil
-		},
+		Complete: s.Complete, Create: s.Create, Read: s.Read, Update: s.Update, Delete: s.Delete, List: s.List,
 	})
 }
 
-func (s *shop) enter(ctx context.Context, handler string, change *engine.Change[widget]) error {
+func (s *shop) enter(ctx context.Context, handler string, change *sdk.Change[widget]) error {
 	s.calls = append(s.calls, handler)
 	if s.before == nil {
 		return nil
@@ -117,13 +122,17 @@ func (s *shop) enter(ctx context.Context, handler string, change *engine.Change[
 
 // fails makes the next calls of one handler fail.
 func (s *shop) fails(failing string, times int, err error) {
-	s.before = func(_ context.Context, handler string, _ *engine.Change[widget]) error {
+	s.before = func(_ context.Context, handler string, _ *sdk.Change[widget]) error {
 		if handler != failing || times == 0 {
 			return nil
 		}
 		times--
 		return err
 	}
+}
+
+func (s *shop) object(w widget) sdk.Object[widget] {
+	return sdk.Object[widget]{Model: &w, Stamp: w.stamp}
 }
 
 func (s *shop) place(w *widget) string {
@@ -133,20 +142,21 @@ func (s *shop) place(w *widget) string {
 	return *w.Shelf + "/" + *w.Name
 }
 
-func (s *shop) Complete(w *widget) error {
+func (s *shop) Complete(_ any, w *widget) error {
 	if w.Shelf == nil {
 		w.Shelf = &s.shelf
 	}
 	return nil
 }
 
-func (s *shop) Close() error { s.closed++; return nil }
-
-func (s *shop) Create(ctx context.Context, change *engine.Change[widget]) error {
+func (s *shop) Create(ctx context.Context, _ any, change *sdk.Change[widget]) error {
 	if err := s.enter(ctx, "create", change); err != nil {
 		return err
 	}
 	made := *change.Desired
+	if s.stamps {
+		made.stamp = change.Stamp
+	}
 	if s.ignores {
 		made.Size = new(1)
 	}
@@ -154,17 +164,17 @@ func (s *shop) Create(ctx context.Context, change *engine.Change[widget]) error 
 	return nil
 }
 
-func (s *shop) Read(ctx context.Context, key *widget) (*widget, error) {
+func (s *shop) Read(ctx context.Context, _ any, key *widget) (none sdk.Object[widget], _ error) {
 	if err := s.enter(ctx, "read", nil); err != nil {
-		return nil, err
+		return none, err
 	}
 	if w, ok := s.widgets[s.place(key)]; ok {
-		return &w, nil
+		return s.object(w), nil
 	}
-	return nil, fault.New(fault.NotFound, "no such widget")
+	return none, fault.New(fault.NotFound, "no such widget")
 }
 
-func (s *shop) Update(ctx context.Context, change *engine.Change[widget]) error {
+func (s *shop) Update(ctx context.Context, _ any, change *sdk.Change[widget]) error {
 	if err := s.enter(ctx, "update", change); err != nil {
 		return err
 	}
@@ -177,7 +187,7 @@ func (s *shop) Update(ctx context.Context, change *engine.Change[widget]) error 
 	return err
 }
 
-func (s *shop) Delete(ctx context.Context, change *engine.Change[widget]) error {
+func (s *shop) Delete(ctx context.Context, _ any, change *sdk.Change[widget]) error {
 	if err := s.enter(ctx, "delete", change); err != nil {
 		return err
 	}
@@ -190,17 +200,11 @@ func (s *shop) Delete(ctx context.Context, change *engine.Change[widget]) error 
 	return nil
 }
 
-func (s *shop) List(context.Context, *widget, string) (keys []*widget, next string, err error) {
+func (s *shop) List(context.Context, any, *widget, string) (keys []sdk.Object[widget], next string, err error) {
 	for _, place := range slices.Sorted(maps.Keys(s.widgets)) {
-		keys = append(keys, new(s.widgets[place]))
+		keys = append(keys, s.object(s.widgets[place]))
 	}
 	return keys, "", nil
-}
-
-type stampingShop struct{ *shop }
-
-func (s stampingShop) Look(ctx context.Context, change *engine.Change[widget]) (engine.Claim, error) {
-	return engine.ByStamp, s.enter(ctx, "look", change)
 }
 
 func (s *shop) call(ctx context.Context, request engine.Request) engine.Event {

@@ -8,6 +8,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -131,4 +132,14 @@ func TypeName(text []byte) string {
 			return name
 		}
 	}
+}
+
+// HasSection reports whether a schema's typeConfiguration describes a service's section as given.
+func HasSection(text []byte, service string, section []byte) bool {
+	var file struct {
+		TypeConfiguration struct{ Properties map[string]any }
+	}
+	var wanted any
+	return json.Unmarshal(text, &file) == nil && json.Unmarshal(section, &wanted) == nil &&
+		reflect.DeepEqual(file.TypeConfiguration.Properties[service], wanted)
 }

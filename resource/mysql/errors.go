@@ -15,16 +15,16 @@ import (
 
 // The server's error numbers that the code acts on.
 const (
-	errDatabaseExists  = 1007
-	errNothingToDrop   = 1008
+	ErrDatabaseExists  = 1007
+	ErrNothingToDrop   = 1008
 	errUnknownDatabase = 1049
 	errSyntax          = 1064
-	errForbiddenByFlag = 1290
-	errUserOperation   = 1396 // both "exists" and "is missing"
+	ErrForbiddenByFlag = 1290
+	ErrUserOperation   = 1396 // both "exists" and "is missing"
 )
 
-// numberOf returns the server's error number, or 0.
-func numberOf(err error) int {
+// Number returns the server's error number, or 0.
+func Number(err error) int {
 	if refusal, ok := errors.AsType[*mysql.MySQLError](err); ok {
 		return int(refusal.Number)
 	}
@@ -32,7 +32,7 @@ func numberOf(err error) int {
 }
 
 func loginError(server *db.Server, err error) error {
-	switch number := numberOf(err); {
+	switch number := Number(err); {
 	case errors.Is(err, mysql.ErrNoTLS):
 		return server.WithoutTLS()
 	case errors.Is(err, mysql.ErrCleartextPassword):
@@ -52,40 +52,40 @@ func loginError(server *db.Server, err error) error {
 }
 
 // statementError never gives NotFound or AlreadyExists: what a number means depends on the statement.
-func (s *Session) statementError(purpose string, err error) error {
-	switch number := numberOf(err); {
+func (c *Conn) statementError(purpose string, err error) error {
+	switch number := Number(err); {
 	case err == nil:
 		return nil
 	case number == 0:
-		return s.server.Unreachable(fmt.Errorf("the connection broke while trying to %s: %w", purpose, err))
+		return c.Server.Unreachable(fmt.Errorf("the connection broke while trying to %s: %w", purpose, err))
 	case number == errSyntax:
 		// Its text quotes a stretch of the statement, which may be just part of a password.
-		return fault.New(fault.GeneralServiceException, "%s could not %s: it did not understand the statement (error %d)", s.server, purpose, number)
+		return fault.New(fault.GeneralServiceException, "%s could not %s: it did not understand the statement (error %d)", c.Server, purpose, number)
 	default:
 		code, advice := meaningOf(number, err.Error())
 		if advice != "" {
 			advice = "; " + advice
 		}
-		return fault.New(code, "%s could not %s: %w%s", s.server, purpose, err, advice)
+		return fault.New(code, "%s could not %s: %w%s", c.Server, purpose, err, advice)
 	}
 }
 
-// explain looks for the reason behind MariaDB's bare "operation failed", which it gives as a warning.
-func (s *Session) explain(ctx context.Context, purpose string, failure error) error {
-	warnings, err := s.query(ctx, purpose, "SHOW WARNINGS")
+// Explain looks for the reason behind MariaDB's bare "operation failed", which it gives as a warning.
+func (c *Conn) Explain(ctx context.Context, purpose string, failure error) error {
+	warnings, err := c.Query(ctx, purpose, "SHOW WARNINGS")
 	if err != nil {
 		return err
 	}
 	for _, warning := range warnings {
-		if number, err := strconv.ParseUint(warning["Code"], 10, 16); err == nil && number != errUserOperation {
-			return s.statementError(purpose, &mysql.MySQLError{Number: uint16(number), Message: warning["Message"]})
+		if number, err := strconv.ParseUint(warning["Code"], 10, 16); err == nil && number != ErrUserOperation {
+			return c.statementError(purpose, &mysql.MySQLError{Number: uint16(number), Message: warning["Message"]})
 		}
 	}
 	return failure
 }
 
 func meaningOf(number int, text string) (code fault.Code, advice string) {
-	if number == errForbiddenByFlag && strings.Contains(text, "read-only") {
+	if number == ErrForbiddenByFlag && strings.Contains(text, "read-only") {
 		number = 1836
 	}
 	switch number {
@@ -120,8 +120,8 @@ func meaningOf(number int, text string) (code fault.Code, advice string) {
 	}
 }
 
-// some names the first few of many things.
-func some(names []string) string {
+// Some names the first few of many things.
+func Some(names []string) string {
 	const shown = 5
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

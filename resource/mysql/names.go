@@ -5,29 +5,20 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// identifier quotes a name, also that of a user or host.
-func identifier(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
+// Ident quotes a name, also that of a user or host.
+func Ident(name string) string { return "`" + strings.ReplaceAll(name, "`", "``") + "`" }
 
-// literal quotes a string for a connection under NO_BACKSLASH_ESCAPES. The statements that manage
+// Literal quotes a string for a connection under NO_BACKSLASH_ESCAPES. The statements that manage
 // accounts take no placeholders.
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
-// escapePattern makes a pattern that matches only name.
-func escapePattern(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `_`, `\_`, `%`, `\%`).Replace(name)
-}
-
-func unescapePattern(pattern string) string {
-	return strings.NewReplacer(`\\`, `\`, `\_`, `_`, `\%`, `%`).Replace(pattern)
-}
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
 
 // CheckName refuses a name that a server would change or cannot store. Like the other checks, it
 // accepts nil.
-func CheckName(path string, name *string) (problems schema.Problems) {
+func CheckName(path string, name *string) (problems sdk.Problems) {
 	switch {
 	case name == nil:
 	case strings.ContainsFunc(*name, func(r rune) bool { return r > 0xFFFF }):
@@ -41,7 +32,7 @@ func CheckName(path string, name *string) (problems schema.Problems) {
 }
 
 // CheckUserName is CheckName for a user.
-func CheckUserName(path string, name *string) schema.Problems {
+func CheckUserName(path string, name *string) sdk.Problems {
 	problems := CheckName(path, name)
 	switch {
 	case name == nil:
@@ -54,7 +45,7 @@ func CheckUserName(path string, name *string) schema.Problems {
 }
 
 // CheckHost refuses a host that would read back differently.
-func CheckHost(path string, host *string) (problems schema.Problems) {
+func CheckHost(path string, host *string) (problems sdk.Problems) {
 	if host != nil && *host != strings.ToLower(*host) {
 		problems.Add(path, "%q would read back as %s: write that", *host, strings.ToLower(*host))
 	}
@@ -62,7 +53,7 @@ func CheckHost(path string, host *string) (problems schema.Problems) {
 }
 
 // CheckDatabaseName is CheckName for a database that is to be created and dropped.
-func CheckDatabaseName(path string, name *string) schema.Problems {
+func CheckDatabaseName(path string, name *string) sdk.Problems {
 	problems := CheckName(path, name)
 	switch {
 	case name == nil:
@@ -91,10 +82,21 @@ func folderNameLength(name string) (length int) {
 	return length
 }
 
-// checkCase refuses the name of a database or table that this server would store differently.
-func (s *Session) checkCase(name string) error {
-	if lower := strings.ToLower(name); s.foldsCase && name != lower {
-		return fault.New(fault.InvalidRequest, "%s has lower_case_table_names set, so %q would read back as %s: write that", s.server, name, lower)
+// CheckCase refuses the name of a database or table that this server would store differently.
+func (c *Conn) CheckCase(name string) error {
+	if lower := strings.ToLower(name); c.foldsCase && name != lower {
+		return fault.New(fault.InvalidRequest, "%s has lower_case_table_names set, so %q would read back as %s: write that", c.Server, name, lower)
 	}
 	return nil
 }
+
+// CheckPassword refuses a password that no client could send.
+func CheckPassword(path string, password *string) (problems sdk.Problems) {
+	if password != nil && strings.ContainsRune(*password, 0) {
+		problems.Add(path, "holds a NUL character, where a login would cut it short: remove it")
+	}
+	return problems
+}
+
+// Every stands for all databases, or for all tables of one.
+const Every = "*"

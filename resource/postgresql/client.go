@@ -1,4 +1,3 @@
-// Package postgresql connects the PostgreSQL types to a server as an admin who is no superuser.
 package postgresql
 
 import (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -23,7 +23,7 @@ func Literal(text string) string {
 }
 
 // CheckName reports a name that the server would not store as it is written. name may be nil.
-func CheckName(problems *schema.Problems, path string, name *string) {
+func CheckName(problems *sdk.Problems, path string, name *string) {
 	switch {
 	case name == nil:
 	case len(*name) > longestName:
@@ -48,7 +48,7 @@ func (c *Conn) CheckVisible(roles ...string) error {
 }
 
 // CheckRole is CheckName for a role, some of whose names statements take for keywords.
-func CheckRole(problems *schema.Problems, path string, name *string) {
+func CheckRole(problems *sdk.Problems, path string, name *string) {
 	CheckName(problems, path, name)
 	if name != nil && (strings.EqualFold(*name, Public) || *name == "none") {
 		problems.Add(path, "%q is a keyword in PostgreSQL, not a role: choose another name", *name)

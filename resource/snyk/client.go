@@ -14,8 +14,7 @@ import (
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/rest"
 )
@@ -25,18 +24,25 @@ const (
 	restMedia   = "application/vnd.api+json"
 )
 
-// Client lasts for one handler's call, far less than an OAuth token. It is safe for concurrent use.
+// Client lasts for one try of one call, far less than an OAuth token. Its methods are safe for concurrent use.
 type Client struct {
-	http    *rest.Client
+	// DefaultOrg is the configuration's OrgId.
+	DefaultOrg string
+	// Changed is where a Create or Update leaves what it worked on, for the read-back that follows.
+	Changed any
+
+	api *rest.Client
+	// signIn is api without credentials.
+	signIn  *rest.Client
 	config  Config
-	secrets *redact.Secrets
+	secrets *sdk.Secrets
 
 	mu          sync.Mutex
 	accessToken string
 }
 
-// Open checks the configuration. It sends nothing.
-func Open(env engine.Env, config Config) (*Client, error) {
+// open checks the configuration. It sends nothing.
+func open(env sdk.Env, config Config) (*Client, error) {
 	if err := config.checkCredentials(); err != nil {
 		return nil, err
 	}
@@ -44,18 +50,27 @@ func Open(env engine.Env, config Config) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	client, err := rest.New(env, rest.API{
-		Name: "Snyk", BaseURL: base, Explain: explain,
-		Statuses: map[int]rest.Meaning{
-			http.StatusUnauthorized: {Code: fault.InvalidCredentials, Advice: "Check that the configured credentials are current, and belong to the configured Region"},
-			// Snyk answers alike for what is absent, what is forbidden and an API version that it lacks.
-			http.StatusNotFound: {Code: fault.AccessDenied, Advice: "Check OrgId, and that the configured credentials may see that organisation"},
-		},
-	})
-	if err != nil {
+	c := &Client{DefaultOrg: config.OrgId, config: config, secrets: env.Secrets}
+	api := rest.API{Name: "Snyk", BaseURL: base, Classify: classify}
+	if c.signIn, err = rest.New(env, api); err != nil {
 		return nil, err
 	}
-	return &Client{http: client, config: config, secrets: env.Secrets}, nil
+	api.Authorize = c.authorization
+	c.api, err = rest.New(env, api)
+	return c, err
+}
+
+func classify(r *rest.Refusal) {
+	r.Message = explain(r.Header, r.Body)
+	switch r.Status {
+	case http.StatusUnauthorized:
+		r.Advice = "Check that the configured credentials are current, and belong to the configured Region"
+	case http.StatusNotFound:
+		// Snyk answers alike for what is absent, what is forbidden and an API version that it lacks.
+		r.Code, r.Advice = fault.AccessDenied, "Check OrgId, and that the configured credentials may see that organisation"
+	case http.StatusTooManyRequests:
+		r.RetryAfter = pause(time.Now(), r.RetryAfter)
+	}
 }
 
 // Org is one organisation's part of the API.
@@ -68,40 +83,50 @@ type Org struct {
 func (c *Client) Org(id string) Org { return Org{c, id} }
 
 // Quote makes text that came from Snyk fit for a message.
-func (o Org) Quote(text string) string { return o.client.http.Quote(text) }
+func (o Org) Quote(text string) string { return o.client.api.Quote(text) }
 
 func (o Org) rest(ctx context.Context, r rest.Request, reply any) error {
+	_, err := o.client.api.Do(ctx, o.forREST(r), reply)
+	return err
+}
+
+func (o Org) forREST(r rest.Request) rest.Request {
 	r.Path = append([]string{"rest", "orgs", o.id}, r.Path...)
 	if r.Query == nil {
 		r.Query = url.Values{}
 	}
 	r.Query.Set("version", restVersion)
 	r.Header = http.Header{"Accept": {restMedia}, "Content-Type": {restMedia}}
-	_, err := o.client.do(ctx, r, reply)
-	return err
+	return r
+}
+
+// The links of a listing vary in their prefix, so only their cursor is used.
+var paging = rest.ByLinkIn("starting_after", "links.next")
+
+func (o Org) listing(collection string, filter url.Values) rest.Request {
+	filter.Set("limit", "100")
+	return o.forREST(rest.Request{Path: []string{collection}, Query: filter, Envelope: "data"})
+}
+
+// all returns a collection from a cursor on, or whole for "". Each item is converted as its page
+// arrives, so that a long list takes little memory.
+func all[W, T any](ctx context.Context, o Org, collection string, filter url.Values, cursor string, convert func(W) T) (items []T, _ error) {
+	for item, err := range rest.All[W](ctx, o.client.api, o.listing(collection, filter), paging, cursor) {
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, convert(item))
+	}
+	return items, nil
 }
 
 func (o Org) v1(ctx context.Context, r rest.Request, reply any) (http.Header, error) {
 	r.Path = append([]string{"v1", "org", o.id}, r.Path...)
-	r.Header = http.Header{}
-	return o.client.do(ctx, r, reply)
+	return o.client.api.Do(ctx, r, reply)
 }
 
 func request(method string, body any, path ...string) rest.Request {
 	return rest.Request{Method: method, Path: path, Body: body}
-}
-
-func (c *Client) do(ctx context.Context, r rest.Request, reply any) (http.Header, error) {
-	authorization, err := c.authorization(ctx)
-	if err != nil {
-		return nil, err
-	}
-	r.Header.Set("Authorization", authorization)
-	header, err := c.http.Do(ctx, r, reply)
-	if refusal, ok := errors.AsType[*fault.Error](err); ok && refusal.Code == fault.Throttling {
-		refusal.RetryAfter = pause(time.Now(), refusal.RetryAfter)
-	}
-	return header, err
 }
 
 func (c *Client) authorization(ctx context.Context) (string, error) {
@@ -113,9 +138,9 @@ func (c *Client) authorization(ctx context.Context) (string, error) {
 	if c.accessToken == "" {
 		grant := clientcredentials.Config{
 			ClientID: c.config.OAuthClientId, ClientSecret: c.config.OAuthClientSecret,
-			TokenURL: c.http.URL("oauth2", "token"), AuthStyle: oauth2.AuthStyleInParams,
+			TokenURL: c.signIn.URL("oauth2", "token"), AuthStyle: oauth2.AuthStyleInParams,
 		}
-		token, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Transport: c.http}))
+		token, err := grant.Token(context.WithValue(ctx, oauth2.HTTPClient, c.signIn.HTTPClient()))
 		if err != nil {
 			return "", tokenFault(err)
 		}

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -22,10 +22,10 @@ func (c canned) RoundTrip(r *http.Request) (*http.Response, error) {
 	return &http.Response{StatusCode: status, Header: header, Body: io.NopCloser(strings.NewReader(body))}, nil
 }
 
-func open(t *testing.T, config Config, snyk canned) Org {
+func openOrg(t *testing.T, config Config, snyk canned) Org {
 	t.Helper()
 	config.BaseUrl = "http://127.0.0.1"
-	client, err := Open(engine.Env{Transport: snyk}.Complete(), config)
+	client, err := open(sdk.Env{Transport: snyk, Secrets: new(sdk.Secrets)}, config)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +61,7 @@ func TestAWrongConfigurationNamesTheFix(t *testing.T) {
 		{Token: "t", Region: "eu"}:           "SNYK-EU-01",
 		{Token: "t", BaseUrl: "api.snyk.io"}: "Snyk.BaseUrl",
 	} {
-		if _, err := Open(engine.Env{}, config); !fault.Is(err, fault.InvalidTypeConfiguration) || !strings.Contains(err.Error(), want) {
+		if _, err := open(sdk.Env{}, config); !fault.Is(err, fault.InvalidTypeConfiguration) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: got %v, want %q", config, err, want)
 		}
 	}
@@ -76,7 +76,7 @@ func TestEveryErrorFormatIsRead(t *testing.T) {
 		`{"error":true,"message":"m"}`:                               "m (request r1)",
 		`<h1>Bad</h1>`:                                               "<h1>Bad</h1>",
 	} {
-		_, err := open(t, byToken, func(*http.Request) (int, string) { return 400, body }).Integration(t.Context(), "gitlab")
+		_, err := openOrg(t, byToken, func(*http.Request) (int, string) { return 400, body }).Integration(t.Context(), "gitlab")
 		if !strings.HasSuffix(err.Error(), ": "+want) {
 			t.Errorf("%s: got %q, want %q", body, err, want)
 		}
@@ -85,7 +85,7 @@ func TestEveryErrorFormatIsRead(t *testing.T) {
 
 func TestAnAccessTokenIsFetchedOnceAndKeptSecret(t *testing.T) {
 	fetched := 0
-	org := open(t, byOAuth, func(r *http.Request) (int, string) {
+	org := openOrg(t, byOAuth, func(r *http.Request) (int, string) {
 		if r.URL.Path == "/oauth2/token" {
 			fetched++
 			return 200, `{"access_token":"the-access-token","expires_in":3599}`
@@ -103,7 +103,7 @@ func TestAFailedSignInIsNotTheRequestsAnswer(t *testing.T) {
 	for status, want := range map[int]fault.Code{
 		200: fault.ServiceInternalError, 400: fault.InvalidCredentials, 404: fault.InvalidCredentials, 429: fault.Throttling, 500: fault.ServiceInternalError,
 	} {
-		org := open(t, byOAuth, func(*http.Request) (int, string) { return status, `{}` })
+		org := openOrg(t, byOAuth, func(*http.Request) (int, string) { return status, `{}` })
 		if err := org.DeleteTarget(t.Context(), "id"); !fault.Is(err, want) {
 			t.Errorf("%d: got %q (%v), want %s", status, fault.CodeOf(err), err, want)
 		}
@@ -123,7 +123,7 @@ func TestPagingEndsWithoutLosingAnything(t *testing.T) {
 		"no cursor":     {map[string]string{"": next("?page=2")}, 0, fault.ServiceInternalError},
 		"not a listing": {map[string]string{"": `{"status":"maintenance"}`}, 0, fault.ServiceInternalError},
 	} {
-		org := open(t, byToken, func(r *http.Request) (int, string) { return 200, c.pages[r.URL.Query().Get("starting_after")] })
+		org := openOrg(t, byToken, func(r *http.Request) (int, string) { return 200, c.pages[r.URL.Query().Get("starting_after")] })
 		if targets, err := org.Targets(t.Context(), TargetFilter{}, ""); len(targets) != c.targets || !fault.Is(err, c.code) {
 			t.Errorf("%s: got %d targets, %v", name, len(targets), err)
 		}
@@ -148,7 +148,7 @@ func TestThrottledCallersComeBackTogether(t *testing.T) {
 
 func TestSettingsOutboardLacksSurviveARoundTrip(t *testing.T) {
 	var put string
-	org := open(t, byToken, func(r *http.Request) (int, string) {
+	org := openOrg(t, byToken, func(r *http.Request) (int, string) {
 		body, _ := io.ReadAll(r.Body)
 		put = string(body)
 		return 200, `{"autoRemediationPrs":"{\"backlogPrStrategy\":\"vuln\"}","added":"text","pullRequestAssignment":{"assignees":["a"]}}`

@@ -1,6 +1,3 @@
-// Package snyk is a client for the parts of Snyk's REST and v1 APIs that manage scan targets. Its
-// types keep only the fields in use and ignore the rest: the v1 specification is too loose to
-// generate a client from.
 package snyk
 
 import (

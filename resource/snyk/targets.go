@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 // Target is a repository that an integration has imported.
@@ -54,7 +56,7 @@ func (f TargetFilter) query() url.Values {
 
 // TargetPage returns the page of targets at a cursor, empty ones included, and the next cursor.
 func (o Org) TargetPage(ctx context.Context, filter TargetFilter, cursor string) ([]Target, string, error) {
-	wire, next, err := page[wireTarget](ctx, o, "targets", filter.query(), cursor)
+	wire, next, err := rest.Page[wireTarget](ctx, o.client.api, o.listing("targets", filter.query()), paging, cursor)
 	targets := make([]Target, len(wire))
 	for i, w := range wire {
 		targets[i] = w.target()

@@ -2,6 +2,7 @@
 package fault
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,14 +54,22 @@ func New(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, cause: fmt.Errorf(format, args...)}
 }
 
-func (e *Error) Error() string { return e.cause.Error() }
+func (e *Error) Error() string {
+	if e.cause == nil {
+		return string(e.code())
+	}
+	return e.cause.Error()
+}
+
+func (e *Error) code() Code { return cmp.Or(e.Code, GeneralServiceException) }
+
 func (e *Error) Unwrap() error { return e.cause }
 
 // CodeOf returns the code of err, or "" for nil. An error that nobody classified is
 // GeneralServiceException and so never mistaken for absence.
 func CodeOf(err error) Code {
 	if coded, ok := errors.AsType[*Error](err); ok {
-		return coded.Code
+		return coded.code()
 	}
 	switch {
 	case err == nil:

@@ -3,11 +3,11 @@ package rest
 import (
 	"errors"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"unicode"
 
+	"github.com/outboard-cfn/outboard/internal/loopback"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -17,18 +17,12 @@ func parseBaseURL(text string) (*url.URL, error) {
 	switch {
 	case err != nil, base.Hostname() == "", base.Scheme != "https" && base.Scheme != "http":
 		return nil, errors.New("is not a URL: write it like https://api.example.com")
-	case base.User != nil, strings.Trim(base.Path, "/") != "", base.RawQuery != "", base.Fragment != "":
-		return nil, errors.New("takes a scheme and a host only: remove the rest")
-	case base.Scheme == "http" && !IsLoopback(base.Hostname()):
+	case base.User != nil, base.RawQuery != "", base.Fragment != "":
+		return nil, errors.New("takes a scheme, a host and a path only: remove the rest")
+	case base.Scheme == "http" && !loopback.Is(base.Hostname()):
 		return nil, errors.New("would send credentials in the clear: use https, since http is accepted for loopback only")
 	}
-	return &url.URL{Scheme: base.Scheme, Host: base.Host}, nil
-}
-
-// IsLoopback reports whether a host is this machine, and so may be reached without TLS.
-func IsLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return host == "localhost" || err == nil && address.IsLoopback()
+	return &url.URL{Scheme: base.Scheme, Host: base.Host, Path: strings.TrimRight(base.Path, "/"), RawPath: strings.TrimRight(base.RawPath, "/")}, nil
 }
 
 // resolve keeps each segment one segment, whatever it holds.

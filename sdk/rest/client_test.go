@@ -1,30 +1,34 @@
 package rest
 
 import (
+	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
 	"testing/synctest"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 const secret = "s3cret-token-value"
 
-type transport func(*http.Request) (*http.Response, error)
+type vendorFunc func(*http.Request) (*http.Response, error)
 
-func (f transport) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+func (f vendorFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
 
-func answer(status int, body io.Reader, header ...string) transport {
+func answer(status int, body io.Reader, header ...string) vendorFunc {
 	return func(*http.Request) (*http.Response, error) {
 		response := &http.Response{StatusCode: status, Header: http.Header{}, Body: io.NopCloser(body)}
 		for i := 0; i < len(header); i += 2 {
@@ -34,10 +38,10 @@ func answer(status int, body io.Reader, header ...string) transport {
 	}
 }
 
-func open(t *testing.T, api API, vendor transport) *Client {
+func open(t *testing.T, api API, vendor vendorFunc) *Client {
 	t.Helper()
 	api.Name, api.BaseURL = "Acme", "https://127.0.0.1"
-	env := engine.Env{Transport: vendor}.Complete()
+	env := sdk.Env{Transport: vendor, Secrets: new(sdk.Secrets)}
 	env.Secrets.Add(secret)
 	client, err := New(env, api)
 	if err != nil {
@@ -46,7 +50,7 @@ func open(t *testing.T, api API, vendor transport) *Client {
 	return client
 }
 
-func get(t *testing.T, api API, vendor transport) error {
+func get(t *testing.T, api API, vendor vendorFunc) error {
 	t.Helper()
 	_, err := open(t, api, vendor).Do(t.Context(), Request{Method: http.MethodGet, Path: []string{"things"}}, new(struct{ Name string }))
 	return err
@@ -63,14 +67,14 @@ func TestBaseURLIsHTTPSOrLoopback(t *testing.T) {
 		"http://127.0.0.1.example.com":   "use https",
 		"http://localhost.example.com":   "use https",
 		"http://192.0.2.1":               "use https",
-		"https://api.example.com/v1":     "scheme and a host only",
-		"https://api.example.com?a=b":    "scheme and a host only",
-		"https://me:hunter2@example.com": "scheme and a host only",
+		"https://api.example.com/api/v3": "",
+		"https://api.example.com?a=b":    "a host and a path only",
+		"https://me:hunter2@example.com": "a host and a path only",
 		"api.example.com":                "not a URL",
 		"ftp://127.0.0.1":                "not a URL",
 		"":                               "not a URL",
 	} {
-		_, err := New(engine.Env{}, API{Name: "Acme", BaseURL: address})
+		_, err := New(sdk.Env{}, API{Name: "Acme", BaseURL: address})
 		if complaint == "" {
 			if err != nil {
 				t.Errorf("%s: %v", address, err)
@@ -115,7 +119,7 @@ func TestRequestsThatCannotBeRightAreNotSent(t *testing.T) {
 		t.Errorf("a line break in a header: %v", err)
 	}
 	elsewhere, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://127.0.0.2/token", nil)
-	if _, err := client.RoundTrip(elsewhere); err == nil { //nolint:bodyclose // There is no reply.
+	if _, err := client.HTTPClient().Do(elsewhere); err == nil { //nolint:bodyclose // There is no reply.
 		t.Error("a request for another host was accepted")
 	}
 }
@@ -127,14 +131,21 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 		return answer(307, http.NoBody, "Location", "/moved")(r)
 	})
 	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, client.URL("token"), nil)
-	_, err := (&http.Client{Transport: client}).Do(request) //nolint:bodyclose // There is no reply.
+	_, err := client.HTTPClient().Do(request) //nolint:bodyclose // There is no reply.
 	if requests != 1 || !fault.Is(err, fault.InvalidTypeConfiguration) {
 		t.Errorf("%d requests, %v", requests, err)
 	}
 }
 
 func TestStatusesBecomeCodes(t *testing.T) {
-	api := API{Statuses: map[int]Meaning{402: {fault.ServiceLimitExceeded, "Buy more"}, 409: {Code: fault.AlreadyExists}}}
+	api := API{Classify: func(r *Refusal) {
+		switch r.Message = strings.ToUpper(string(r.Body)); r.Status {
+		case 402:
+			r.Code, r.Advice = fault.ServiceLimitExceeded, "Buy more"
+		case 409:
+			r.Code = fault.AlreadyExists
+		}
+	}}
 	for status, want := range map[int]fault.Code{
 		400: fault.InvalidRequest, 401: fault.InvalidCredentials, 402: fault.ServiceLimitExceeded, 403: fault.AccessDenied,
 		404: fault.GeneralServiceException, 408: fault.NetworkFailure, 409: fault.AlreadyExists, 422: fault.InvalidRequest,
@@ -145,7 +156,6 @@ func TestStatusesBecomeCodes(t *testing.T) {
 			t.Errorf("%d: got %s and status %d, want %s", status, fault.CodeOf(err), Status(err), want)
 		}
 	}
-	api.Explain = func(_ http.Header, body []byte) string { return strings.ToUpper(string(body)) }
 	err := get(t, api, answer(402, strings.NewReader("no seats.")))
 	if want := "Acme answered 402 to GET /things: NO SEATS. Buy more"; err.Error() != want {
 		t.Errorf("got %q, want %q", err, want)
@@ -157,7 +167,7 @@ type endless struct{}
 func (endless) Read(p []byte) (int, error) { return len(p), nil }
 
 func TestBrokenRepliesPass(t *testing.T) {
-	for name, vendor := range map[string]transport{
+	for name, vendor := range map[string]vendorFunc{
 		"lost":        func(*http.Request) (*http.Response, error) { return nil, errors.New("connection reset") },
 		"cut off":     answer(200, io.MultiReader(strings.NewReader(`{}`), iotest.ErrReader(io.ErrUnexpectedEOF))),
 		"half":        answer(200, strings.NewReader(`{"Name": "`+secret)),
@@ -230,5 +240,74 @@ func TestVendorTextIsMadeSafe(t *testing.T) {
 	got := client.Quote(strings.Repeat("é", 290) + secret + strings.Repeat("x", 1000))
 	if strings.Contains(got, secret[:6]) || len([]rune(got)) != 301 {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestABasePathPrecedesEveryRequest(t *testing.T) {
+	var sent []string
+	vendor := vendorFunc(func(r *http.Request) (*http.Response, error) {
+		sent = append(sent, r.URL.String()+" "+r.Header.Get("Authorization"))
+		return answer(200, http.NoBody)(r)
+	})
+	client, err := New(sdk.Env{Transport: vendor}, API{
+		BaseURL: "https://127.0.0.1/api/v3/", Authorize: func(context.Context) (string, error) { return "fetched", nil },
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, own := client.Do(t.Context(), Request{Path: []string{"repos", "a/b"}}, nil)
+	_, library := client.HTTPClient().Get(client.URL("user")) //nolint:bodyclose // It is in memory.
+	want := []string{"https://127.0.0.1/api/v3/repos/a%2Fb fetched", "https://127.0.0.1/api/v3/user fetched"}
+	if err := errors.Join(own, library); err != nil || !slices.Equal(sent, want) {
+		t.Errorf("sent %q (%v), want %q", sent, err, want)
+	}
+}
+
+func TestAVendorCanThrottleWith403(t *testing.T) {
+	api := API{Classify: func(r *Refusal) {
+		if r.Header.Get("X-RateLimit-Remaining") == "0" || bytes.Contains(r.Body, []byte("secondary")) {
+			r.Code = fault.Throttling
+		}
+	}}
+	err := get(t, api, answer(403, http.NoBody, "X-RateLimit-Remaining", "0", "X-RateLimit-Reset", "40"))
+	if !fault.Is(err, fault.Throttling) || fault.RetryAfter(err) != 40*time.Second || strings.Contains(err.Error(), "credentials") {
+		t.Errorf("got %s after %s: %v", fault.CodeOf(err), fault.RetryAfter(err), err)
+	}
+	if err := get(t, api, answer(403, strings.NewReader("no"), "X-RateLimit-Reset", "40")); !fault.Is(err, fault.AccessDenied) || fault.RetryAfter(err) != 0 {
+		t.Errorf("a plain 403 is %s", fault.CodeOf(err))
+	}
+}
+
+func TestEveryWayOfPagingEnds(t *testing.T) {
+	type pages = map[string]string // by token: a Link header, then the body
+	for name, c := range map[string]struct {
+		paging Paging
+		pages  pages
+		want   string
+	}{
+		"link":            {ByLink("p"), pages{"": `<https://elsewhere.example/?p=9>; rel="last", <https://elsewhere.example/?a=1,2&p=2>; rel="next"|{"in": [1]}`, "2": `|{"in": [2]}`}, "1 2"},
+		"link to no page": {ByLink("p"), pages{"": `<?q=2>; rel=next|{"in": [1]}`}, "ServiceInternalError"},
+		"number cursor":   {ByCursor("p", "meta.next"), pages{"": `|{"in": [], "meta": {"next": 9007199254740993}}`, "9007199254740993": `|{"in": [1]}`}, "1"},
+		"circle":          {ByCursor("p", "next"), pages{"": `|{"in": [1], "next": "a"}`, "a": `|{"in": [], "next": "b"}`, "b": `|{"in": [], "next": "a"}`}, "1 ServiceInternalError"},
+		"offset to total": {ByOffset("p", "total"), pages{"": `|{"in": [1, 2], "total": 3}`, "2": `|{"in": [3], "total": 3}`}, "1 2 3"},
+		"offset to empty": {ByOffset("p", ""), pages{"": `|{"in": [1, 2]}`, "2": `|{"in": null}`}, "1 2"},
+		"page while more": {ByPage("p", "more"), pages{"": `|{"in": [1], "more": true}`, "2": `|{"in": [2], "more": false}`}, "1 2"},
+		"items left out":  {ByLinkIn("p", "links.next"), pages{"": `|{"links": {}}`}, ""},
+		"not a list":      {Paging{}, pages{"": `|{"status": "maintenance"}`}, "ServiceInternalError"},
+	} {
+		client := open(t, API{}, func(r *http.Request) (*http.Response, error) {
+			link, body, known := strings.Cut(c.pages[r.URL.Query().Get("p")], "|")
+			if !known || r.URL.Host != "127.0.0.1" || !r.URL.Query().Has("kept") {
+				t.Errorf("%s: asked for %s", name, r.URL)
+			}
+			return answer(200, strings.NewReader(body), "Link", link)(r)
+		})
+		var got []string
+		for item, err := range All[json.Number](t.Context(), client, Request{Query: url.Values{"kept": {""}}, Envelope: "in"}, c.paging, "") {
+			got = append(got, string(item)+string(fault.CodeOf(err)))
+		}
+		if strings.Join(got, " ") != c.want {
+			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
 	}
 }

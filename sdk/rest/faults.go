@@ -15,77 +15,102 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// Meaning is what a status says about a request.
-type Meaning struct {
+// Refusal is a reply other than 2xx. API.Classify may change its last four fields. A caller finds it
+// in an error with errors.As.
+type Refusal struct {
+	// Method is the request's.
+	Method string
+	Status int
+	Header http.Header
+	Body   []byte
+
+	// Code starts as the status's usual one. A 404 is fault.GeneralServiceException unless
+	// Request.Codes says otherwise, since only a caller knows whether it means absence.
 	Code fault.Code
-	// Advice ends the message, and tells the user what to do.
+	// Message is the vendor's own explanation. If it is left empty, the start of the body is shown.
+	Message string
+	// Advice ends the error's text, and tells the user what to do. If it is left empty, the usual
+	// advice for the Code is given.
 	Advice string
+	// RetryAfter starts as the wait that the Retry-After or X-RateLimit-Reset header names.
+	RetryAfter time.Duration
+
+	text string
 }
 
-func commonMeaning(status int) Meaning {
+func (r *Refusal) Error() string { return r.text }
+
+func usualCode(status int) fault.Code {
 	switch status {
 	case http.StatusBadRequest, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity:
-		return Meaning{Code: fault.InvalidRequest}
+		return fault.InvalidRequest
 	case http.StatusUnauthorized:
-		return Meaning{fault.InvalidCredentials, "Check the credentials in the configuration"}
+		return fault.InvalidCredentials
 	case http.StatusForbidden:
-		return Meaning{fault.AccessDenied, "Check what the configured credentials are allowed to do"}
+		return fault.AccessDenied
 	case http.StatusRequestTimeout:
-		return Meaning{Code: fault.NetworkFailure}
+		return fault.NetworkFailure
 	case http.StatusConflict:
-		return Meaning{Code: fault.ResourceConflict}
+		return fault.ResourceConflict
 	case http.StatusTooManyRequests:
-		return Meaning{Code: fault.Throttling}
+		return fault.Throttling
 	}
 	switch status / 100 {
 	case 3:
-		return Meaning{fault.InvalidTypeConfiguration, "Credentials do not follow a redirect: set BaseUrl to the API's own address"}
+		return fault.InvalidTypeConfiguration
 	case 5:
-		return Meaning{Code: fault.ServiceInternalError}
+		return fault.ServiceInternalError
 	}
-	return Meaning{Code: fault.GeneralServiceException}
+	return fault.GeneralServiceException
 }
 
-// refusal carries a reply's status through any wrapping.
-type refusal struct {
-	status         int
-	words, message string
+func (r *Refusal) usualAdvice() string {
+	switch {
+	case r.Code == fault.InvalidCredentials:
+		return "Check the credentials in the configuration"
+	case r.Code == fault.AccessDenied:
+		return "Check what the configured credentials are allowed to do"
+	case r.Code == fault.InvalidTypeConfiguration && r.Status/100 == 3:
+		return "Credentials do not follow a redirect: set BaseUrl to the API's own address"
+	default:
+		return ""
+	}
 }
 
-func (r *refusal) Error() string { return r.message }
+func (r *Refusal) isWebPage() bool {
+	return strings.HasPrefix(http.DetectContentType(r.Body), "text/html")
+}
 
 // Status returns the status of the reply that err reports, or 0 if it reports none.
 func Status(err error) int {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.status
+	if r, ok := errors.AsType[*Refusal](err); ok {
+		return r.Status
 	}
 	return 0
 }
 
-// VendorMessage returns what the vendor said in the reply that err reports, fit for a message, or "".
-func VendorMessage(err error) string {
-	if r, ok := errors.AsType[*refusal](err); ok {
-		return r.words
-	}
-	return ""
-}
-
-func (c *Client) refused(request *http.Request, response *http.Response, body []byte) error {
+func (c *Client) refused(request *http.Request, response *http.Response, body []byte, codes map[int]fault.Code) error {
 	status := response.StatusCode
-	meaning := cmp.Or(c.api.Statuses[status], commonMeaning(status))
-	var words string
-	if c.api.Explain != nil {
-		words = c.api.Explain(response.Header, body)
+	r := &Refusal{
+		Method: request.Method, Status: status, Header: response.Header, Body: body,
+		Code: cmp.Or(codes[status], usualCode(status)), RetryAfter: retryAfter(response, time.Now()),
 	}
-	message := fmt.Sprintf("%s answered %d to %s", c.api.Name, status, describe(request))
-	if words = c.Quote(cmp.Or(words, string(body))); words != "" {
-		message += ": " + strings.TrimSuffix(words, ".")
+	if r.Code == fault.NotFound && r.isWebPage() {
+		// A proxy says this while the API behind it restarts.
+		r.Code, r.Advice = fault.ServiceInternalError, "That is a web page and not the API's answer: check BaseUrl and the credentials"
 	}
-	if meaning.Advice != "" {
-		message += ". " + meaning.Advice
+	if c.api.Classify != nil {
+		c.api.Classify(r)
 	}
-	err := fault.New(meaning.Code, "%w", &refusal{status, words, message})
-	err.RetryAfter = retryAfter(response, time.Now())
+	r.text = fmt.Sprintf("%s answered %d to %s", c.api.Name, status, describe(request))
+	if r.Message = c.Quote(cmp.Or(r.Message, string(body))); r.Message != "" {
+		r.text += ": " + strings.TrimSuffix(r.Message, ".")
+	}
+	if advice := cmp.Or(r.Advice, r.usualAdvice()); advice != "" {
+		r.text += ". " + advice
+	}
+	err := fault.New(r.Code, "%w", r)
+	err.RetryAfter = r.RetryAfter
 	return err
 }
 
@@ -107,7 +132,7 @@ const longestWait = 15 * time.Minute
 func retryAfter(response *http.Response, now time.Time) time.Duration {
 	wait := parseWait(response.Header.Get("Retry-After"), now)
 	// Vendors send the window's end with every reply. It is a wait only once the limit is reached.
-	if response.StatusCode == http.StatusTooManyRequests {
+	if response.StatusCode == http.StatusTooManyRequests || response.Header.Get("X-RateLimit-Remaining") == "0" {
 		wait = max(wait, parseWait(response.Header.Get("X-RateLimit-Reset"), now))
 	}
 	return wait

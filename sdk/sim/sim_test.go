@@ -12,7 +12,7 @@ import (
 
 func TestCoreLogsFailsAndBoundsRequests(t *testing.T) {
 	served := 0
-	core := NewCore(Vendor{Finish: func(_ *Request, reply *Reply) {
+	core := New(Vendor{Finish: func(_ *Request, reply *Reply) {
 		if reply.Refused() {
 			reply.Body = Object{"why": reply.Reason}
 		}

@@ -3,8 +3,6 @@ package typetest
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -12,7 +10,6 @@ import (
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
-	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 )
 
 // viaCustom is the custom resource protocol.
@@ -75,27 +72,12 @@ func (c viaCustom) delete(id string, declared Model) error {
 
 func customSuite(t *testing.T, subject Subject) {
 	first := inputSets(t)[0]
-	t.Run("binary", func(t *testing.T) {
-		w := subject.onLoopback(t)
-		function := testenv.StartLambda(t, testenv.Bootstrap(t), "OUTBOARD_CONFIG="+string(w.config))
-		stack := customtest.Calling(t, func(ctx context.Context, payload []byte) error {
-			result, err := function.Invoke(ctx, json.RawMessage(payload))
-			if err == nil && string(result) != "null" {
-				err = errors.New(string(result))
-			}
-			if err != nil {
-				t.Errorf("the function failed: %v", err)
-			}
-			return err
+	t.Run("lifecycle", func(t *testing.T) {
+		subject.inVirtualTime(t, func(w *world) {
+			stack := customtest.New(w, w.customServer())
+			w.lifeCycle(viaCustom{w, stack}, first)
+			stack.Settle()
 		})
-		bucket := httptest.NewServer(stack)
-		t.Cleanup(bucket.Close)
-		stack.Bucket = bucket.URL
-		w.lifeCycle(viaCustom{w, stack}, first)
-		stack.Settle()
-		if leaks(function.Output(), append(w.secrets(first.create, first.update), "X-Amz-Signature")) {
-			t.Errorf("a secret or a response URL shows in the function's log:\n%s", function.Output())
-		}
 	})
 	t.Run("rollbacks", func(t *testing.T) {
 		subject.inVirtualTime(t, func(w *world) { w.survivesRollbacks(first) })

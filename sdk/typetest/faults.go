@@ -17,47 +17,64 @@ const sampleSize = 4
 
 // faultCase is one fault at one step.
 type faultCase struct {
-	step     int
-	injected faultinject.Fault
+	step  int
+	fault faultinject.Fault
 }
 
 // faultsSuite tells each story through each protocol, once undisturbed to count its steps and then
-// once for each fault at each step. OUTBOARD_FAULTS is "all", or the seed of a sample.
+// once for each fault at each step. OUTBOARD_FAULTS is "all", or the seed of a sample. In a sample,
+// the stories take turns at the sets of inputs.
 func faultsSuite(t *testing.T, subject Subject) {
 	ticker := time.NewTicker(30 * time.Millisecond)
 	defer ticker.Stop()
-	set := inputSets(t)[0]
-	var run, violations int
+	e := explorer{Subject: subject, ticks: ticker.C}
+	sets, turn := inputSets(t), 0
 	for _, via := range faultProtocols {
 		for _, story := range stories {
-			tell := func(t *testing.T, c faultCase) *faultinject.Injector {
-				s := &faultinject.Injector{At: c.step, Fault: c.injected, RealTicks: ticker.C}
-				subject.inVirtualTime(t, func(w *world) {
-					s.Env = w.env
-					o := &faultRun{world: w, set: set, planned: s}
-					o.stack = via.connect(o)
-					o.play(story.tell)
-				})
-				return s
+			for i, set := range sets {
+				if exhaustive() || i == turn%len(sets) {
+					t.Run(via.name+"/"+story.name+"/"+set.name, func(t *testing.T) { e.explore(t, via.connect, story.tell, set) })
+				}
 			}
-			t.Run(via.name+"/"+story.name, func(t *testing.T) {
-				steps := tell(t, faultCase{}).Steps()
-				if len(steps) == 0 {
-					t.Fatal("no step went through Env.Transport or Env.Dial")
-				}
-				for _, c := range chooseCases(t, steps) {
-					if !t.Run(fmt.Sprintf("%d/%s", c.step, c.injected), func(t *testing.T) {
-						if tell(t, c).Struck() {
-							run++
-						}
-					}) {
-						violations++
-					}
-				}
-			})
+			turn++
 		}
 	}
-	t.Logf("fault cases: %d run, %d violations", run, violations)
+	t.Logf("fault cases: %d run, %d violations", e.run, e.violations)
+}
+
+func exhaustive() bool { return os.Getenv("OUTBOARD_FAULTS") == "all" }
+
+type explorer struct {
+	Subject
+	ticks           <-chan time.Time
+	run, violations int
+}
+
+func (e *explorer) explore(t *testing.T, connect func(*faultRun) protocol, story func(*faultRun), set inputSet) {
+	tell := func(t *testing.T, c faultCase) *faultinject.Injector {
+		injector := &faultinject.Injector{At: c.step, Fault: c.fault, RealTicks: e.ticks}
+		e.inVirtualTime(t, func(w *world) {
+			injector.Env = w.env
+			run := &faultRun{world: w, set: set, planned: injector}
+			run.stack = connect(run)
+			run.play(story)
+		})
+		return injector
+	}
+	steps := tell(t, faultCase{}).Steps()
+	if len(steps) == 0 {
+		t.Fatal("no step went through Env.Transport or Env.Dial")
+	}
+	for _, c := range chooseCases(t, steps) {
+		e.run++
+		if !t.Run(fmt.Sprintf("%d/%s", c.step, c.fault), func(t *testing.T) {
+			if injector := tell(t, c); !injector.Struck() {
+				t.Errorf("the fault never struck: the story took %d steps this time, and %d undisturbed", len(injector.Steps()), len(steps))
+			}
+		}) {
+			e.violations++
+		}
+	}
 }
 
 func chooseCases(t *testing.T, steps []faultinject.Step) []faultCase {
@@ -67,10 +84,10 @@ func chooseCases(t *testing.T, steps []faultinject.Step) []faultCase {
 			cases = append(cases, faultCase{i + 1, injected})
 		}
 	}
-	choice := os.Getenv("OUTBOARD_FAULTS")
-	if choice == "all" {
+	if exhaustive() {
 		return cases
 	}
+	choice := os.Getenv("OUTBOARD_FAULTS")
 	seed, err := strconv.ParseUint(choice, 10, 64)
 	if err != nil && choice != "" {
 		t.Fatalf("OUTBOARD_FAULTS is %q; set it to all, or to a number that seeds a sample", choice)

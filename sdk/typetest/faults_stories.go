@@ -1,8 +1,6 @@
 package typetest
 
 import (
-	"strings"
-
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -35,7 +33,7 @@ func secondCreateStory(o *faultRun) {
 	switch {
 	case id == first:
 		o.Fatalf("the Create showed the Id of another stack's object (error: %v)", err)
-	case o.Type.VendorChoosesID():
+	case o.namesMayRepeat():
 		o.expectSuccess(err)
 	case err == nil:
 		o.Fatal("the Create succeeded, though the name was taken")
@@ -69,13 +67,12 @@ func deleteStory(o *faultRun) {
 }
 
 // createWithFault allows for the one leak that no handler can prevent: the vendor chose an id, and
-// could not be reached again to learn it. The message must then name the object.
+// could not be reached again to learn it. The message must then name the object's mark.
 func (o *faultRun) createWithFault() (id string, err error) {
 	err = o.withFault(func() error {
 		id, err = o.stack.create(o.set.create)
 		return err
 	})
-	name, _ := o.set.create["Name"].(string)
-	o.leakReported = err != nil && o.Type.VendorChoosesID() && !o.Type.Owns(id) && name != "" && strings.Contains(err.Error(), name)
+	o.leakReported = err != nil && o.Type.VendorChoosesID() && !o.Type.Owns(id) && stampForm.MatchString(err.Error())
 	return id, err
 }

@@ -77,3 +77,22 @@ func without(model Model, paths ...string) Model {
 	}
 	return model
 }
+
+// with returns a copy of model that has a value at path.
+func with(model Model, path string, value any) Model {
+	model = jsonvalue.Without(model)
+	name, rest, nested := strings.Cut(path, ".")
+	if inner, _ := model[name].(Model); nested {
+		value = with(inner, rest, value)
+	}
+	model[name] = value
+	return model
+}
+
+func valueAt(model Model, path string) any {
+	name, rest, nested := strings.Cut(path, ".")
+	if inner, _ := model[name].(Model); nested {
+		return valueAt(inner, rest)
+	}
+	return model[name]
+}

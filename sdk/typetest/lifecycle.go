@@ -112,14 +112,19 @@ func (w *world) survivesASecondCreate(stack protocol, id string, model Model) {
 	switch {
 	case second == id:
 		w.Fatalf("a second create showed the first one's Id (error: %v)", err)
-	case w.Type.VendorChoosesID() && err != nil:
+	case w.namesMayRepeat() && err != nil:
 		w.Fatalf("second create: %v", err)
-	case !w.Type.VendorChoosesID() && !fault.Is(err, fault.AlreadyExists):
+	case !w.namesMayRepeat() && !fault.Is(err, fault.AlreadyExists):
 		w.Fatalf("second create: got %s (%v), want AlreadyExists", fault.CodeOf(err), err)
 	}
 	w.mustDelete(stack, second, model)
 	w.mustDelete(stack, "an-id-that-was-never-issued", model)
 	w.expectLive("after another stack's rollback", id, nil, model)
+}
+
+// namesMayRepeat reports whether two Creates of one model make two objects.
+func (s Subject) namesMayRepeat() bool {
+	return engine.DefinitionOf(s.Type).Identity.Kind == engine.Stamped
 }
 
 func (w *world) isListed(id string, model Model) {

@@ -15,24 +15,24 @@ import (
 // The explorer is worth only what it can catch, so this builds the engine with a safeguard cut out
 // and expects a violation. The cut is an overlay: the engine has no switch for it.
 func TestTheExplorerCatchesAMissingSafeguard(t *testing.T) {
-	for name, mutant := range map[string]struct{ sound, broken, story, violation string }{
+	for name, mutant := range map[string]struct{ file, sound, broken, story, violation string }{
 		"look before create": {
-			"v.look(ctx, &c.step, c.keyOf(c.step.desired))", "ByAbsence, error(nil)",
+			"create.go", "c.look(ctx)", "false, error(nil)",
 			"create-second", "showed the Id of another stack's object",
 		},
 		"read back": {
-			"c.Schema().Diff(c.step.desired, live)", "[]schema.Difference{}",
+			"actions.go", "c.Schema().Diff(c.desired, live)", "c.Schema().Diff(nil, live)",
 			"update", "after SUCCESS: ",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkout := testenv.Checkout(t)
-			original := checkout.Path("internal", "engine", "actions.go")
+			original := checkout.Path("internal", "engine", mutant.file)
 			source, err := os.ReadFile(original)
 			if err != nil || strings.Count(string(source), mutant.sound) != 1 {
 				t.Fatalf("%s must hold %q once (%v)", original, mutant.sound, err)
 			}
-			mutated, overlay := filepath.Join(t.TempDir(), "actions.go"), filepath.Join(t.TempDir(), "overlay.json")
+			mutated, overlay := filepath.Join(t.TempDir(), mutant.file), filepath.Join(t.TempDir(), "overlay.json")
 			for path, text := range map[string]string{
 				mutated: strings.Replace(string(source), mutant.sound, mutant.broken, 1),
 				overlay: jsonvalue.Text(map[string]any{"Replace": map[string]string{original: mutated}}),
@@ -44,7 +44,7 @@ func TestTheExplorerCatchesAMissingSafeguard(t *testing.T) {
 
 			t.Setenv("OUTBOARD_FAULTS", "all")
 			output, err := testenv.Command(t, "go", "test", "-overlay", overlay, "-vet=off", "-failfast",
-				"-run", "TestHarness/^faults$/^registry$/^"+mutant.story+"$",
+				"-run", "TestSuites/^faults$/^registry$/^"+mutant.story+"$",
 				checkout.Path("resource", "snyk", "coderepositorytarget")).CombinedOutput()
 			if err == nil || !strings.Contains(string(output), mutant.violation) {
 				t.Errorf("the explorer did not report %q:\n%s", mutant.violation, output)

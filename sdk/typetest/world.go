@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,6 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/testing/memnet"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -33,7 +35,7 @@ type world struct {
 func (s Subject) inVirtualTime(t *testing.T, scenario func(*world)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		network := new(Network)
+		network := new(memnet.Network)
 		scenario(s.start(t, network.Serve, engine.Env{Transport: network}))
 	})
 }
@@ -50,9 +52,16 @@ func (s Subject) onLoopback(t *testing.T) *world {
 
 func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
 	t.Helper()
-	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, serve: serve})}
+	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, service: s.Type.Service(), serve: serve})}
 	w.config = jsonvalue.Raw(w.vendor.Config)
 	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
+	if w.vendor.Inventory == nil {
+		direct := *w
+		w.vendor.Inventory = direct.listedObjects
+	}
+	if w.vendor.Random == nil {
+		w.vendor.Random = s.mixer(inputSets(t))
+	}
 	return w
 }
 
@@ -95,13 +104,11 @@ func (w *world) read(id string) (Model, error) {
 	return event.ResourceModel, engine.ErrorOf(event)
 }
 
-// list returns the Ids on all pages, for the parent that model's key names.
+// list returns the Ids on all pages, for the parents that model's key names.
 func (w *world) list(model Model) []string {
 	w.Helper()
-	filter := Model{}
-	if parent := w.Type.Key()[0]; model[parent] != nil {
-		filter[parent] = model[parent]
-	}
+	key := w.Type.Key()
+	filter := jsonvalue.Only(model, key[:len(key)-1]...)
 	var ids []string
 	for token := ""; ; {
 		event := w.operate(&registry.Operation{Action: engine.List, Properties: filter, NextToken: token})
@@ -141,7 +148,16 @@ func (w *world) expectLive(when, id string, previous, desired Model) Model {
 	return live
 }
 
-func (w *world) inventory() []string { return slices.Sorted(slices.Values(w.vendor.Inventory())) }
+var stampForm = regexp.MustCompile(`outboard[_-]v\d[_-][0-9a-f_]{16,}`)
+
+func (w *world) inventory() []string {
+	lines := []string{}
+	for _, line := range w.vendor.Inventory() {
+		lines = append(lines, stampForm.ReplaceAllString(line, "STAMP"))
+	}
+	slices.Sort(lines)
+	return lines
+}
 
 func (w *world) expectInventory(when string, want []string) {
 	w.Helper()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"runtime"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -37,9 +38,12 @@ func run(ctx context.Context) error {
 
 	switch flag.Arg(0) {
 	case "generate":
-		return each(runtime.NumCPU(), func(source project.Type, _ project.Name) error {
+		if err := each(runtime.NumCPU(), func(source project.Type, _ project.Name) error {
 			return announce(source.Name.Folder()+"/model.go", checkout.Generate(ctx, source))
-		})
+		}); err != nil {
+			return err
+		}
+		return announce("resource/catalog.go and the other lists of types", checkout.WriteLists())
 	case "schemas":
 		return each(1, func(source project.Type, name project.Name) error {
 			schema, err := source.Schema(name)
@@ -67,12 +71,14 @@ func run(ctx context.Context) error {
 			fmt.Println("./" + source.Name.Folder())
 			return nil
 		})
+	case "later-folders":
+		return printLaterFolders(checkout)
 	case "compat":
 		return compat.Check(ctx, string(checkout))
 	case "new":
 		return newType(ctx, checkout, *typeName)
 	default:
-		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | folders | compat | new")
+		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | folders | later-folders | compat | new")
 	}
 }
 
@@ -99,6 +105,17 @@ func eachType(checkout project.Checkout, typeName, org string, atOnce int, do fu
 	return group.Wait()
 }
 
+// printLaterFolders names each type that is not the first of its service.
+func printLaterFolders(checkout project.Checkout) error {
+	types, err := checkout.Types("")
+	for _, source := range types {
+		if !slices.Contains(project.FirstOfEachService(types), source) {
+			fmt.Println("./" + source.Name.Folder())
+		}
+	}
+	return err
+}
+
 func newType(ctx context.Context, checkout project.Checkout, typeName string) error {
 	if typeName == "" {
 		return errors.New("name the new type, as in `make new-type TYPE=Acme::Wiki::Page`")
@@ -107,16 +124,18 @@ func newType(ctx context.Context, checkout project.Checkout, typeName string) er
 	if err != nil {
 		return err
 	}
-	if err := scaffold.New(ctx, checkout, name); err != nil {
+	simulated, err := scaffold.AddType(checkout, name)
+	if err != nil {
 		return err
 	}
-	fmt.Printf(`Wrote %[1]s and listed it in resource/catalog.go and deploy/registry.yml.
-Test it with:
-
-  make test TYPE=%[2]s
-
-manual/new-type.md goes on from there.
-`, name.Folder(), name)
+	if err := checkout.Generate(ctx, project.Type{Name: name, Dir: checkout.Path(name.Folder())}); err != nil {
+		return err
+	}
+	fmt.Printf("Wrote %s and listed it in resource/catalog.go.\n", name.Folder())
+	if !simulated {
+		fmt.Printf("Fit its handlers to the client of %s, and give that service's simulator its routes.\n", name.ServiceFolder())
+	}
+	fmt.Printf("Test it with:\n\n  make test TYPE=%s\n", name)
 	return nil
 }
 

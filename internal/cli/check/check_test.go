@@ -13,6 +13,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 //go:embed testdata/shelf.json
@@ -24,9 +25,9 @@ type shelf struct {
 	Locked   *bool
 }
 
-var shelves = engine.Catalog{engine.Define(engine.Definition[struct{}, shelf]{
-	Schema: shelfSchema,
-	Key:    []string{"Store", "Name"},
+var shelves = engine.Catalog{sdk.Define[any](nil, sdk.Definition[any, shelf]{
+	Schema:   shelfSchema,
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Store", "Name"}},
 	Validate: func(m *shelf) (problems schema.Problems) {
 		if m.Password != nil && m.Locked != nil && !*m.Locked {
 			problems.Add("Password", "needs Locked")

@@ -1,70 +1,72 @@
-// Package sandbox serves every vendor simulator on one address.
+// Package sandbox serves the simulators of a catalogue's services on one address.
 package sandbox
 
 import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
+	"strings"
 
-	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
-	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
+	"github.com/outboard-cfn/outboard/internal/engine"
 )
 
-// simulator is a vendor that can share an address with the others.
-type simulator interface {
-	http.Handler
-	// Prefixes lists its paths, as http.ServeMux patterns.
-	Prefixes() []string
-	// Config returns a configuration document with its section.
-	Config(baseURL string) map[string]any
-	// Inventory describes its objects, a line each.
-	Inventory() []string
-	// AcceptAnyID makes the accounts and people that a real template names exist.
-	AcceptAnyID()
-}
-
-// Sandbox is an http.Handler. GET / lists what its simulators hold, as plain text.
+// Sandbox is an http.Handler. Each service is below its name in lower case, and a GET of that or of / lists
+// what they all hold, as plain text.
 type Sandbox struct {
 	routes     *http.ServeMux
-	simulators []simulator
+	simulators map[string]engine.Simulator
+}
+
+// rootPaths are where two simulators also answer, because users' scripts and configurations name them.
+var rootPaths = map[string][]string{
+	"Snyk":    {"/rest/", "/v1/org/", "/oauth2/", "/sandbox/snyk/"},
+	"Gremlin": {"/v1/scenarios", "/v1/scenarios/"},
 }
 
 // New returns a sandbox with nothing in it.
-func New() *Sandbox {
-	s := &Sandbox{routes: http.NewServeMux(), simulators: []simulator{
-		gremlinsim.New(gremlinsim.Options{}),
-		snyksim.New(snyksim.Options{}),
-	}}
-	for _, vendor := range s.simulators {
-		vendor.AcceptAnyID()
-		for _, prefix := range vendor.Prefixes() {
-			s.routes.Handle(prefix, vendor)
+func New(catalog engine.Catalog) *Sandbox {
+	s := &Sandbox{routes: http.NewServeMux(), simulators: map[string]engine.Simulator{}}
+	for _, service := range engine.ServicesOf(catalog) {
+		if service.Simulator == nil {
+			continue
+		}
+		simulator, prefix := service.Simulator(), prefixOf(service.Name)
+		s.simulators[service.Name] = simulator
+		s.routes.Handle(prefix+"/", http.StripPrefix(prefix, simulator))
+		s.routes.HandleFunc("GET "+prefix+"/{$}", s.list)
+		for _, path := range rootPaths[service.Name] {
+			s.routes.Handle(path, simulator)
 		}
 	}
-	s.routes.HandleFunc("GET /{$}", func(w http.ResponseWriter, _ *http.Request) {
-		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		for _, line := range s.Inventory() {
-			_, _ = fmt.Fprintln(w, line)
-		}
-	})
+	s.routes.HandleFunc("GET /{$}", s.list)
 	return s
 }
+
+func (s *Sandbox) list(w http.ResponseWriter, _ *http.Request) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	for _, line := range s.Inventory() {
+		_, _ = fmt.Fprintln(w, line)
+	}
+}
+
+func prefixOf(service string) string { return "/" + strings.ToLower(service) }
 
 func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.ServeHTTP(w, r) }
 
 // Config returns the configuration document for a sandbox served at baseURL, a scheme and host.
 func (s *Sandbox) Config(baseURL string) map[string]any {
 	config := map[string]any{}
-	for _, vendor := range s.simulators {
-		maps.Copy(config, vendor.Config(baseURL))
+	for service, simulator := range s.simulators {
+		config[service] = simulator.Config(baseURL + prefixOf(service))
 	}
 	return config
 }
 
 // Inventory describes every object in the sandbox, a line each.
 func (s *Sandbox) Inventory() (lines []string) {
-	for _, vendor := range s.simulators {
-		lines = append(lines, vendor.Inventory()...)
+	for _, service := range slices.Sorted(maps.Keys(s.simulators)) {
+		lines = append(lines, s.simulators[service].Inventory()...)
 	}
 	return lines
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -58,12 +59,18 @@ type toy struct {
 	ready      time.Time
 }
 
+// catalog has a Thing, which is known by its name and takes a while to make, and a Ticket, whose
+// serial the vendor chooses.
 func (v *toys) catalog() (catalog engine.Catalog) {
-	for name, key := range map[string]string{"Thing": "Name", "Ticket": "Serial"} {
-		catalog = append(catalog, engine.Define(engine.Definition[struct{}, model]{
-			Schema: fmt.Appendf(nil, toySchema, name),
-			Key:    []string{key},
-			Open:   func(engine.Env, struct{}) (engine.Handlers[model], error) { return toyHandlers{v, key}, nil },
+	for name, identity := range map[string]sdk.Identity{
+		"Thing":  {Kind: sdk.Named, Key: []string{"Name"}},
+		"Ticket": {Kind: sdk.Stamped, Key: []string{"Serial"}, OwnStamp: true},
+	} {
+		h := toyHandlers{v, identity.Key[0]}
+		service := &sdk.Service[any, any]{Name: "Toy", Open: func(sdk.Env, any) (any, error) { return v, nil }}
+		catalog = append(catalog, sdk.Define(service, sdk.Definition[any, model]{
+			Schema: fmt.Appendf(nil, toySchema, name), Identity: identity,
+			Find: h.Find, Create: h.Create, Read: h.Read, Update: h.Update, Delete: h.Delete, List: h.List,
 		}))
 	}
 	return catalog
@@ -110,19 +117,20 @@ func (h toyHandlers) existing(key model, do func(*toy) error) error {
 	})
 }
 
-func (h toyHandlers) Look(_ context.Context, change *engine.Change[model]) (engine.Claim, error) {
-	if h.key == "Serial" {
-		return engine.ByStamp, nil
-	}
-	return engine.ByAbsence, h.call(*change.Desired, func(object *toy) error {
-		if object != nil {
-			return fault.New(fault.AlreadyExists, "the name is taken")
+// Find sees a Thing that is still being made too.
+func (h toyHandlers) Find(_ context.Context, _ any, m *model) (found []sdk.Object[model], _ error) {
+	err := h.call(*m, func(*toy) error {
+		for key, object := range h.objects {
+			if key == object.properties[h.key] && (h.key == "Serial" || key == (*m)["Name"]) {
+				found = append(found, sdk.Object[model]{Model: new(jsonvalue.Without(object.properties)), Stamp: object.stamp})
+			}
 		}
 		return nil
 	})
+	return found, err
 }
 
-func (h toyHandlers) Create(_ context.Context, change *engine.Change[model]) error {
+func (h toyHandlers) Create(_ context.Context, _ any, change *sdk.Change[model]) error {
 	desired, made := *change.Desired, new(toy)
 	var progress struct{ Link any }
 	if err := change.Resume(&progress); err != nil {
@@ -133,7 +141,7 @@ func (h toyHandlers) Create(_ context.Context, change *engine.Change[model]) err
 	progress.Link = desired["Link"]
 	err := h.call(desired, func(*toy) error {
 		for _, made = range h.objects {
-			if made.stamp == change.Stamp {
+			if h.key == "Name" && made.stamp == change.Stamp {
 				return nil
 			}
 		}
@@ -151,7 +159,7 @@ func (h toyHandlers) Create(_ context.Context, change *engine.Change[model]) err
 	}
 	desired[h.key] = made.properties[h.key]
 	if time.Now().Before(made.ready) {
-		return engine.Wait(jobTime/2, "still making it")
+		return sdk.Wait(jobTime/2, "still making it")
 	}
 	return h.existing(desired, func(object *toy) error { return object.set(desired, nil) })
 }
@@ -170,23 +178,23 @@ func (object *toy) set(desired, previous model) error {
 	return nil
 }
 
-func (h toyHandlers) Read(_ context.Context, key *model) (*model, error) {
+func (h toyHandlers) Read(_ context.Context, _ any, key *model) (sdk.Object[model], error) {
 	var live model
-	return &live, h.existing(*key, func(object *toy) error {
+	return sdk.Object[model]{Model: &live}, h.existing(*key, func(object *toy) error {
 		live = jsonvalue.Without(object.properties)
 		live["Echo"] = fmt.Sprint(live["Link"])
 		return nil
 	})
 }
 
-func (h toyHandlers) Update(_ context.Context, change *engine.Change[model]) error {
+func (h toyHandlers) Update(_ context.Context, _ any, change *sdk.Change[model]) error {
 	return h.existing(*change.Desired, func(object *toy) error {
 		h.writes = append(h.writes, fmt.Sprint("update ", object.properties["Name"]))
 		return object.set(*change.Desired, *change.Previous)
 	})
 }
 
-func (h toyHandlers) Delete(_ context.Context, change *engine.Change[model]) error {
+func (h toyHandlers) Delete(_ context.Context, _ any, change *sdk.Change[model]) error {
 	return h.existing(*change.Desired, func(object *toy) error {
 		name := fmt.Sprint(object.properties["Name"])
 		if strings.HasPrefix(name, "precious") && (*change.Desired)["Force"] != true {
@@ -199,10 +207,10 @@ func (h toyHandlers) Delete(_ context.Context, change *engine.Change[model]) err
 }
 
 // List gives one object a page.
-func (h toyHandlers) List(_ context.Context, _ *model, token string) ([]*model, string, error) {
+func (h toyHandlers) List(_ context.Context, _ any, _ *model, token string) ([]sdk.Object[model], string, error) {
 	for _, key := range slices.Sorted(maps.Keys(h.objects)) {
 		if key > token {
-			return []*model{{h.key: key}}, key, nil
+			return []sdk.Object[model]{{Model: &model{h.key: key}}}, key, nil
 		}
 	}
 	return nil, "", nil

@@ -11,7 +11,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 )
 
-var catalog = engine.Catalog{engine.Define(engine.Definition[struct{}, struct{}]{Schema: []byte(`{
+var catalog = engine.Catalog{engine.Define(engine.Definition{Schema: []byte(`{
 	"typeName": "Outboard::Shop::Widget",
 	"properties": {"Id": {"type": "string"}, "WidgetName": {"type": "string"}, "V": {"type": "string"},
 		"Parts": {"type": "array", "items": {"type": "string"}}},

@@ -9,13 +9,28 @@ import (
 	"path/filepath"
 )
 
+// settings is .rpdk-config, given the type's name and the module's path.
+const settings = `{
+    "artifact_type": "RESOURCE",
+    "typeName": "%s",
+    "language": "go",
+    "runtime": "provided.al2023",
+    "entrypoint": "bootstrap",
+    "testEntrypoint": "bootstrap",
+    "settings": {
+        "import_path": "%s",
+        "protocolVersion": "2.0.0"
+    }
+}
+`
+
 // Assemble replaces dir with the cfn project of a type, to be registered under the given name.
 func (c Checkout) Assemble(dir string, source Type, name Name) error {
 	schema, err := source.Schema(name)
 	if err != nil {
 		return err
 	}
-	settings, err := os.ReadFile(c.Path(".rpdk-config"))
+	module, err := c.Module()
 	if err != nil {
 		return err
 	}
@@ -31,12 +46,12 @@ func (c Checkout) Assemble(dir string, source Type, name Name) error {
 		return err
 	}
 	return Files{
-		".rpdk-config":        rename(settings, RootType, name),
+		".rpdk-config":        fmt.Appendf(nil, settings, name, module),
 		name.Slug() + ".json": schema,
 		// A module of its own keeps the generated files out of the repository's ./... patterns.
-		"go.mod": []byte("module " + Module + "\n"),
+		"go.mod": []byte("module " + module + "\n"),
 		// The plugin puts this file into every package and fails without it.
-		"Makefile": fmt.Appendf(nil, "# Assembled from %s in %s, which `make package` builds.\n", source.Name.Folder(), Module),
+		"Makefile": fmt.Appendf(nil, "# Assembled from %s in %s, which `make package` builds.\n", source.Name.Folder(), module),
 	}.Write(dir)
 }
 

@@ -68,8 +68,11 @@ func adoptModel(model []byte, name Name) []byte {
 	return bytes.ReplaceAll(model, []byte(`,omitempty"`), []byte(`,omitzero"`))
 }
 
-// Generate brings a type's generated files up to date with its schema.
+// Generate brings a type's generated files up to date with its schema and its service's configuration.
 func (c Checkout) Generate(ctx context.Context, source Type) error {
+	if err := c.Splice(source); err != nil {
+		return err
+	}
 	files, err := c.keptFiles(ctx, c.Path("build", "generate", source.Name.Slug()), source)
 	if err != nil {
 		return err

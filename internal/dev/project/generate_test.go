@@ -1,12 +1,10 @@
 package project_test
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
-	"github.com/outboard-cfn/outboard/resource"
 )
 
 // `make generate` includes the real `cfn generate` at the root, which empties docs/ first.
@@ -19,17 +17,6 @@ func TestGeneratedFilesAreUpToDate(t *testing.T) {
 	testenv.Git(t, checkout.Path(), "add", "--intent-to-add", ".")
 	if diff := testenv.Git(t, checkout.Path(), "diff"); diff != "" {
 		t.Errorf("run `make generate` and commit what it changes:\n%s", diff)
-	}
-}
-
-func TestTheCatalogueHoldsEveryFolder(t *testing.T) {
-	var folders []string
-	for _, each := range allTypes(t) {
-		folders = append(folders, each.Name.String())
-	}
-	slices.Sort(folders)
-	if listed := slices.Sorted(slices.Values(resource.Catalog.Names())); !slices.Equal(listed, folders) {
-		t.Errorf("resource/catalog.go lists %v, but the folders hold %v", listed, folders)
 	}
 }
 

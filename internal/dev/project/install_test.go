@@ -1,7 +1,6 @@
 package project_test
 
 import (
-	"bufio"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -44,7 +43,7 @@ func TestAnInstalledOutboardNeedsNoOtherFile(t *testing.T) {
 			if err := (project.Files{"template.yml": []byte(run("example", "snyk"))}).Write(dir); err != nil {
 				t.Fatal(err)
 			}
-			startSandbox(t, outboard, dir)
+			testenv.StartSandbox(t, outboard, dir)
 			run("check", "template.yml")
 			if got := run("deploy", "template.yml", "--config", "sandbox.json", "--yes"); !strings.Contains(got, "CREATE_COMPLETE") {
 				t.Errorf("deploy created nothing:\n%s", got)
@@ -83,22 +82,4 @@ func installWithGo(t *testing.T, checkout project.Checkout, version string) stri
 		"GIT_CONFIG_KEY_0=url.file://" + checkout.Path() + ".insteadOf", "GIT_CONFIG_VALUE_0=https://" + project.Module,
 	}, "go", "install", project.Module+"/cmd/outboard@"+version)
 	return filepath.Join(dir, "outboard")
-}
-
-// startSandbox returns once the sandbox has announced itself, which follows writing sandbox.json.
-func startSandbox(t *testing.T, outboard, dir string) {
-	t.Helper()
-	sandbox := testenv.Command(t, outboard, "sandbox")
-	sandbox.Dir, sandbox.Stderr = dir, t.Output()
-	output, err := sandbox.StdoutPipe()
-	if err != nil {
-		t.Fatal(err)
-	}
-	if err := sandbox.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = sandbox.Wait() })
-	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
-		t.Fatalf("the sandbox did not start: %v", err)
-	}
 }

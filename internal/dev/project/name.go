@@ -45,4 +45,10 @@ func (n Name) Slug() string { return strings.ToLower(n.Org + "-" + n.Service + "
 func (n Name) Package() string { return strings.ToLower(n.Resource) }
 
 // Folder is the type's place in the checkout.
-func (n Name) Folder() string { return "resource/" + strings.ToLower(n.Service) + "/" + n.Package() }
+func (n Name) Folder() string { return n.ServiceFolder() + "/" + n.Package() }
+
+// ServicePackage is the name of the service's Go package.
+func (n Name) ServicePackage() string { return strings.ToLower(n.Service) }
+
+// ServiceFolder is the place of all that belongs to the type's service.
+func (n Name) ServiceFolder() string { return "resource/" + n.ServicePackage() }

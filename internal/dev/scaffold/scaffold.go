@@ -1,10 +1,10 @@
-// Package scaffold writes a new resource type that passes every suite at once, against a small
-// simulator of an imagined REST API. Its author then bends both towards the real vendor.
+// Package scaffold writes a new resource type that passes every suite at once, against a simulator
+// of an imagined REST API. Its author then bends both towards the real vendor. It needs no tool.
 package scaffold
 
 import (
 	"bytes"
-	"context"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -12,7 +12,7 @@ import (
 	"go/token"
 	"io/fs"
 	"os"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/template"
@@ -21,41 +21,48 @@ import (
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
-//go:embed templates
+//go:embed all:templates
 var templates embed.FS
 
-const (
-	catalogFile  = "resource/catalog.go"
-	registryFile = "deploy/registry.yml"
-)
+// collectionsEnd is the line of a simulator's New before which a collection is added.
+const collectionsEnd = "\treturn server\n"
 
-// New adds a type to the checkout: its folder, its reference pages, and its entries in the catalogue
-// and the registry template. If cfn refuses the type, nothing is left behind.
-func New(ctx context.Context, checkout project.Checkout, name project.Name) error {
+// AddType adds a type to a checkout, with its service if that is new, and lists it. It reports
+// whether the service's simulator got a collection for it, which one that was rewritten does not.
+func AddType(checkout project.Checkout, name project.Name) (simulated bool, err error) {
 	if err := checkName(name); err != nil {
-		return err
+		return false, err
 	}
-	dir := checkout.Path(name.Folder())
-	if _, err := os.Lstat(dir); err == nil {
-		return fmt.Errorf("%s exists already: choose another name, or remove it first", name.Folder())
+	if checkout.Has(name.Folder()) {
+		return false, fmt.Errorf("%s exists already: choose another name, or remove it first", name.Folder())
 	}
-	own, err := folder(name)
+	module, err := checkout.Module()
 	if err != nil {
-		return err
+		return false, err
 	}
-	entries, err := listings(checkout, name)
-	if err != nil {
-		return err
+	files, dir := project.Files{}, checkout.Path(name.ServiceFolder())
+	server := name.ServicePackage() + "sim/server.go"
+	if checkout.Has(name.ServiceFolder()) {
+		files[server], _ = os.ReadFile(filepath.Join(dir, server)) // a service need not have one
+	} else if err := render(files, "service", module, name); err != nil {
+		return false, err
 	}
-	if err = own.Write(dir); err == nil {
-		err = checkout.Generate(ctx, project.Type{Name: name, Dir: dir})
+	if simulated = bytes.Contains(files[server], []byte(collectionsEnd)); simulated {
+		files[server] = bytes.Replace(files[server], []byte(collectionsEnd), []byte("\tadd"+name.Resource+"s(server)\n"+collectionsEnd), 1)
+		err = render(files, "collection", module, name)
+	} else {
+		delete(files, server)
 	}
-	if err != nil {
-		err = errors.Join(err, os.RemoveAll(dir))
-		_ = os.Remove(path.Dir(dir)) // It stays if the service has other types.
-		return err
+	if err := cmp.Or(err, render(files, "type", module, name)); err != nil {
+		return false, err
 	}
-	return entries.Write(string(checkout))
+	if err := files.Write(dir); err != nil {
+		return false, err
+	}
+	if err := checkout.Splice(project.Type{Name: name, Dir: checkout.Path(name.Folder())}); err != nil {
+		return false, err
+	}
+	return simulated, checkout.WriteLists()
 }
 
 // checkName refuses names that the registry allows and Go does not.
@@ -68,59 +75,43 @@ func checkName(name project.Name) error {
 			return fmt.Errorf("a folder named %s is special to Go: choose another name for %s", strings.ToLower(part), part)
 		}
 	}
+	if !token.IsIdentifier(name.ServicePackage()) || name.ServicePackage() == "main" {
+		return fmt.Errorf("%s cannot name a Go package: choose another name for the service", name.ServicePackage())
+	}
+	if strings.HasPrefix(name.Service, "CloudFormation") {
+		return errors.New("CloudFormation reserves the sections of a configuration whose names begin with its own: choose another name for the service")
+	}
+	if name.Package() == name.ServicePackage()+"sim" {
+		return fmt.Errorf("%s is the folder of the service's simulator: choose another name", name.Package())
+	}
 	if !token.IsIdentifier(name.Package()) || name.Package() == "main" {
 		return fmt.Errorf("%s cannot name a Go package: choose another name, such as %s%s", name.Package(), name.Service, name.Resource)
 	}
 	return nil
 }
 
-// folder returns the files of the type's own folder.
-func folder(name project.Name) (project.Files, error) {
-	files := project.Files{}
-	const root = "templates/type/"
-	err := fs.WalkDir(templates, path.Clean(root), func(source string, entry fs.DirEntry, err error) error {
+// render adds the files of one folder of templates. SERVICE and TYPE in their paths stand for the packages' names.
+func render(files project.Files, folder, module string, name project.Name) error {
+	root := "templates/" + folder
+	paths := strings.NewReplacer(root+"/", "", "SERVICE", name.ServicePackage(), "TYPE", name.Package(), ".tmpl", "")
+	functions := template.FuncMap{"module": func() string { return module }, "outboard": func() string { return project.Module }}
+	return fs.WalkDir(templates, root, func(source string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		files[strings.TrimSuffix(strings.TrimPrefix(source, root), ".tmpl")], err = render(source, name)
+		// Go code and dynamic references both use the usual double braces.
+		parsed, err := template.New(entry.Name()).Delims("<<", ">>").Funcs(functions).ParseFS(templates, source)
+		if err != nil {
+			return err
+		}
+		var text bytes.Buffer
+		if err := parsed.Execute(&text, name); err != nil {
+			return err
+		}
+		target := paths.Replace(source)
+		if files[target] = text.Bytes(); strings.HasSuffix(target, ".go") {
+			files[target], err = format.Source(text.Bytes())
+		}
 		return err
 	})
-	return files, err
-}
-
-// listings returns the files that list every type, with the new one in them.
-func listings(checkout project.Checkout, name project.Name) (project.Files, error) {
-	catalog, err := os.ReadFile(checkout.Path(catalogFile))
-	if err != nil {
-		return nil, err
-	}
-	alias := strings.ToLower(name.Service + name.Resource)
-	if bytes.Contains(catalog, []byte("/"+name.Folder()+`"`)) {
-		return nil, fmt.Errorf("%s lists %s already: remove its lines there and in %s first", catalogFile, name.Folder(), registryFile)
-	}
-	catalog = bytes.Replace(catalog, []byte("\n)\n"), fmt.Appendf(nil, "\n%s %q\n)\n", alias, project.Module+"/"+name.Folder()), 1)
-	catalog = bytes.Replace(catalog, []byte("\n}\n"), fmt.Appendf(nil, "\n%s.Type,\n}\n", alias), 1)
-	if catalog, err = format.Source(catalog); err != nil {
-		return nil, fmt.Errorf("%s: %w", catalogFile, err)
-	}
-
-	registry, err := os.ReadFile(checkout.Path(registryFile))
-	if err != nil {
-		return nil, err
-	}
-	resources, err := render("templates/registry.yml.tmpl", name)
-	return project.Files{catalogFile: catalog, registryFile: append(registry, resources...)}, err
-}
-
-func render(source string, name project.Name) ([]byte, error) {
-	// Go code and dynamic references both use the usual double braces.
-	parsed, err := template.New(path.Base(source)).Delims("<<", ">>").
-		Funcs(template.FuncMap{"lower": strings.ToLower, "module": func() string { return project.Module }}).
-		ParseFS(templates, source)
-	if err != nil {
-		return nil, err
-	}
-	var text bytes.Buffer
-	err = parsed.Execute(&text, name)
-	return text.Bytes(), err
 }

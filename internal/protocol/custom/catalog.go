@@ -53,8 +53,9 @@ func (s *Server) find(name string) *Type {
 	if i := slices.IndexFunc(s.Extras, func(extra Type) bool { return extra.Name == name }); i >= 0 {
 		return &s.Extras[i]
 	}
-	if i := slices.IndexFunc(s.Catalog, func(t *engine.Type) bool { return NameOf(t) == name }); i >= 0 {
-		return s.describe(s.Catalog[i])
+	// Two organisations' types can share this name. OutboardType then tells them apart.
+	if named := slices.DeleteFunc(slices.Clone(s.Catalog), func(t *engine.Type) bool { return NameOf(t) != name }); len(named) == 1 {
+		return s.describe(named[0])
 	}
 	if t := s.Catalog.Find(name); t != nil {
 		return s.describe(t)

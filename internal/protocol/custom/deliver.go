@@ -14,9 +14,9 @@ import (
 	"time"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
+	"github.com/outboard-cfn/outboard/internal/loopback"
 	"github.com/outboard-cfn/outboard/internal/retry"
 	"github.com/outboard-cfn/outboard/sdk/fault"
-	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
 const (
@@ -35,7 +35,7 @@ func CheckURL(responseURL, region string, extraHosts []string) error {
 		return errors.New("the ResponseURL is not a URL")
 	}
 	host := strings.ToLower(target.Hostname())
-	if rest.IsLoopback(host) {
+	if loopback.Is(host) {
 		return nil
 	}
 	if target.Scheme != "https" {

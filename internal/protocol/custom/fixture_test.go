@@ -2,6 +2,7 @@ package custom_test
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -56,15 +58,22 @@ type shop struct {
 }
 
 func (s *shop) define(name string, key ...string) *engine.Type {
-	return engine.Define(engine.Definition[struct{}, item]{
-		Schema: fmt.Appendf(nil, shopSchema, name), Key: key,
-		Open: func(engine.Env, struct{}) (engine.Handlers[item], error) {
-			if name == "Ticket" {
-				return tickets{widgets{s}}, nil
-			}
-			return widgets{s}, nil
-		},
-	})
+	definition := sdk.Definition[*shop, item]{
+		Schema: fmt.Appendf(nil, shopSchema, name), Identity: sdk.Identity{Kind: sdk.Named, Key: key},
+		Create: createItem, Read: readItem, Update: updateItem, Delete: deleteItem, List: listItems,
+	}
+	if name == "Ticket" {
+		definition.Identity.Kind, definition.Identity.OwnStamp = sdk.Stamped, true
+		definition.Complete = func(_ *shop, m *item) error {
+			m.Aisle = cmp.Or(m.Aisle, new("front"))
+			return nil
+		}
+		definition.Create = func(ctx context.Context, s *shop, change *sdk.Change[item]) error {
+			change.Desired.stamp = change.Stamp
+			return createItem(ctx, s, change)
+		}
+	}
+	return sdk.Define(&sdk.Service[any, *shop]{Name: "Shop", Open: func(sdk.Env, any) (*shop, error) { return s, nil }}, definition)
 }
 
 func (s *shop) do(ctx context.Context, call string, m *item, work func(found *item) error) error {
@@ -106,9 +115,7 @@ func (s *shop) stock() string {
 	return strings.Join(lines, ", ")
 }
 
-type widgets struct{ *shop }
-
-func (w widgets) Create(ctx context.Context, change *engine.Change[item]) error {
+func createItem(ctx context.Context, w *shop, change *sdk.Change[item]) error {
 	m := change.Desired
 	return w.do(ctx, "Create", m, func(found *item) error {
 		if found == nil {
@@ -118,54 +125,43 @@ func (w widgets) Create(ctx context.Context, change *engine.Change[item]) error 
 			w.items[*found.Serial] = found
 		}
 		m.Serial = found.Serial
-		found.set(m)
-		if left := time.Until(found.ready); left > 0 {
-			return engine.Wait(min(left, 10*time.Second), "still building")
-		}
-		return nil
+		return found.set(m)
 	})
 }
 
-func (i *item) set(m *item) {
+func (i *item) set(m *item) error {
 	if m.Size != nil {
 		i.Size = m.Size
 	}
 	if m.Password != nil {
 		i.Password = m.Password
 	}
-}
-
-func (w widgets) Read(ctx context.Context, key *item) (live *item, err error) {
-	err = w.do(ctx, "Read", key, func(found *item) error { live = new(*found); return nil })
-	return live, err
-}
-
-func (w widgets) Update(ctx context.Context, change *engine.Change[item]) error {
-	return w.do(ctx, "Update", change.Desired, func(found *item) error { found.set(change.Desired); return nil })
-}
-
-func (w widgets) Delete(ctx context.Context, change *engine.Change[item]) error {
-	return w.do(ctx, "Delete", change.Desired, func(found *item) error { delete(w.items, *found.Serial); return nil })
-}
-
-func (widgets) List(context.Context, *item, string) ([]*item, string, error) { return nil, "", nil }
-
-type tickets struct{ widgets }
-
-func (tickets) Complete(m *item) error {
-	if m.Aisle == nil {
-		m.Aisle = new("front")
+	if left := time.Until(i.ready); left > 0 {
+		return sdk.Wait(min(left, 10*time.Second), "still building")
 	}
 	return nil
 }
 
-func (tickets) Look(context.Context, *engine.Change[item]) (engine.Claim, error) {
-	return engine.ByStamp, nil
+func readItem(ctx context.Context, w *shop, key *item) (live sdk.Object[item], err error) {
+	err = w.do(ctx, "Read", key, func(found *item) error { live.Model = new(*found); return nil })
+	return live, err
 }
 
-func (t tickets) Create(ctx context.Context, change *engine.Change[item]) error {
-	change.Desired.stamp = change.Stamp
-	return t.widgets.Create(ctx, change)
+func updateItem(ctx context.Context, w *shop, change *sdk.Change[item]) error {
+	return w.do(ctx, "Update", change.Desired, func(found *item) error { return found.set(change.Desired) })
+}
+
+func deleteItem(ctx context.Context, w *shop, change *sdk.Change[item]) error {
+	return w.do(ctx, "Delete", change.Desired, func(found *item) error { delete(w.items, *found.Serial); return nil })
+}
+
+func listItems(_ context.Context, w *shop, _ *item, _ string) (objects []sdk.Object[item], _ string, _ error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for _, found := range w.items {
+		objects = append(objects, sdk.Object[item]{Model: new(*found), Stamp: found.stamp})
+	}
+	return objects, "", nil
 }
 
 // world is a stack, its function and the shop.

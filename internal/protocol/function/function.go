@@ -6,7 +6,9 @@ import (
 	"context"
 	"encoding/json"
 	"log/slog"
+	"os"
 
+	"github.com/aws/aws-lambda-go/lambda"
 	"github.com/aws/aws-lambda-go/lambdacontext"
 
 	"github.com/outboard-cfn/outboard/internal/awsapi"
@@ -43,6 +45,11 @@ func New(settings Settings, log *slog.Logger, catalog engine.Catalog, extras ...
 		f.custom.Ledger = custom.Table{Name: settings.LedgerTable, AWS: awsapi.FromEnvironment}
 	}
 	return f
+}
+
+// Start serves this process's invocations, with the settings in its environment. It never returns.
+func Start(catalog engine.Catalog, extras ...custom.Type) {
+	lambda.Start(New(ReadSettings(os.LookupEnv), slog.New(slog.NewJSONHandler(os.Stderr, nil)), catalog, extras...))
 }
 
 // Invoke answers one event.

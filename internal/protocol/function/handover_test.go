@@ -14,13 +14,14 @@ import (
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 // The vendor is down until the function has invoked itself. The second run is in another process and
 // there is no table, so all that it knows of the first is in the payload.
 func TestTheShippedBinaryInvokesItselfNearItsDeadline(t *testing.T) {
 	var down, handedOver atomic.Bool
-	box := sandbox.New()
+	box := sandbox.New(resource.Catalog)
 	vendor := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if down.Load() && !handedOver.Load() {
 			http.Error(w, "down for maintenance", http.StatusServiceUnavailable)

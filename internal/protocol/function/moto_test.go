@@ -21,6 +21,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource"
 )
 
 type object = map[string]any
@@ -78,7 +79,7 @@ func (a account) testTable(t *testing.T) {
 // testTwoProcesses runs the shipped binary as deploy/function.yml sets it up. Invocations alternate
 // between two processes, so all that one knows of the other's work comes from the table.
 func (a account) testTwoProcesses(t *testing.T) {
-	box := sandbox.New()
+	box := sandbox.New(resource.Catalog)
 	vendor := httptest.NewServer(box)
 	defer vendor.Close()
 	config := box.Config(vendor.URL)

@@ -1,8 +1,11 @@
 package testenv
 
 import (
+	"cmp"
+	_ "embed"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -15,12 +18,11 @@ import (
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 )
 
-// Of cfn's 15 contract tests, two need a writable identifier and two need tags. The harness's own
-// life cycle covers the first two.
-const contractOutcome = "11 passed, 4 skipped"
+//go:embed cfn_offline.py
+var offlineCFN string
 
 // ContractTest runs the real `cfn test` in the cfn project at dir, against a binary under the
-// emulator. It fails unless, for each set of inputs, every test that applies ran and passed.
+// emulator. It fails unless, for each set of inputs, cfn passed and tested each of the type's handlers.
 func ContractTest(t testing.TB, dir, binary string, config any) {
 	t.Helper()
 	configJSON, err := json.Marshal(config)
@@ -37,10 +39,10 @@ func ContractTest(t testing.TB, dir, binary string, config any) {
 	lambda := StartLambda(t, binary)
 
 	Tool(t, "cfn")
-	cfn := Command(t, checkout.Path(".tools", "cfn", "bin", "python"), checkout.Path("internal", "testing", "testenv", "cfn_offline.py"),
+	cfn := Command(t, checkout.Path(".tools", "cfn", "bin", "python"), "-c", offlineCFN,
 		"test", "--endpoint", lambda.URL, "--function-name", FunctionName, "--typeconfig", "typeconfig.json",
 		"--enforce-timeout", "30", // CloudFormation's own limit; cfn's default allows for Docker.
-		"--", "-p", "no:cacheprovider", "--tb=line", "--disable-warnings")
+		"--", "-p", "no:cacheprovider", "--tb=line", "-rp", "--disable-warnings")
 	cfn.Dir = dir
 	// The suite uses none of the installed pytest plugins, which are slow to load.
 	cfn.Env = append(AWSEnv(sts.URL), "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1")
@@ -50,11 +52,36 @@ func ContractTest(t testing.TB, dir, binary string, config any) {
 	}
 
 	sets, _ := filepath.Glob(filepath.Join(dir, "inputs", "inputs_*_create.json")) // The pattern is well formed.
-	passed := regexp.MustCompile(`(?m)^=+ `+contractOutcome+`\b`).FindAll(output, -1)
-	if len(sets) == 0 || len(passed) != len(sets) {
-		t.Fatalf("%d sets of inputs, but %d runs ended with %q; sets are numbered from 1 without a gap\n%s", len(sets), len(passed), contractOutcome, output)
+	runs := regexp.MustCompile(`(?m)^=+ short test summary info =+$`).Split(string(output), -1)[1:]
+	if len(sets) == 0 || len(runs) != len(sets) {
+		t.Fatalf("%d sets of inputs, but %d runs; sets are numbered from 1 without a gap\n%s", len(sets), len(runs), output)
 	}
-	t.Logf("cfn test: %s, for each of %d sets of inputs", contractOutcome, len(sets))
+	for i, run := range runs {
+		for _, action := range handlersOf(t, dir) {
+			if !regexp.MustCompile(`(?m)^PASSED \S*::contract\w*_` + action).MatchString(run) {
+				t.Errorf("no test of the %s handler passed on set %d of the inputs:%s", action, i+1, run)
+			}
+		}
+		t.Logf("cfn test, set %d of the inputs: %s", i+1, regexp.MustCompile(`\d+ passed(, \d+ skipped)?`).FindString(run))
+	}
+}
+
+// handlersOf lists the handlers in the schema of the cfn project at dir.
+func handlersOf(t testing.TB, dir string) []string {
+	t.Helper()
+	var file struct {
+		TypeName string
+		Handlers map[string]any
+	}
+	read := func(name string) {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		if err = cmp.Or(err, json.Unmarshal(text, &file)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	read(".rpdk-config")
+	read(strings.ToLower(strings.ReplaceAll(file.TypeName, "::", "-")) + ".json")
+	return slices.Sorted(maps.Keys(file.Handlers))
 }
 
 // failures picks the FAILED events out of cfn's log, since its report leaves out their messages.

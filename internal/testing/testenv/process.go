@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"bufio"
 	"context"
 	"fmt"
 	"net"
@@ -113,5 +114,23 @@ func listens(ctx context.Context, address string, exited <-chan struct{}) bool {
 			return false
 		case <-time.After(20 * time.Millisecond):
 		}
+	}
+}
+
+// StartSandbox returns once the sandbox has announced itself, which follows writing sandbox.json.
+func StartSandbox(t *testing.T, outboard, dir string) {
+	t.Helper()
+	sandbox := Command(t, outboard, "sandbox")
+	sandbox.Dir, sandbox.Stderr = dir, t.Output()
+	output, err := sandbox.StdoutPipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := sandbox.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = sandbox.Wait() })
+	if _, err := bufio.NewReader(output).ReadString('\n'); err != nil {
+		t.Fatalf("the sandbox did not start: %v", err)
 	}
 }

@@ -25,7 +25,7 @@ const listLag = 3 * time.Second
 
 // Server is a simulated Gremlin.
 type Server struct {
-	*sim.Core
+	*sim.Server
 
 	options   Options
 	scenarios []*Scenario
@@ -52,7 +52,7 @@ type Scenario struct {
 // New returns a Gremlin with one team and no scenario.
 func New(options Options) *Server {
 	s := &Server{options: options}
-	s.Core = sim.NewCore(sim.Vendor{Finish: func(_ *sim.Request, reply *sim.Reply) {
+	s.Server = sim.New(sim.Vendor{Finish: func(_ *sim.Request, reply *sim.Reply) {
 		if reply.Refused() {
 			reply.Body = reply.Reason
 		}
@@ -70,12 +70,9 @@ func New(options Options) *Server {
 	return s
 }
 
-// Prefixes lists the paths under which the simulator answers.
-func (*Server) Prefixes() []string { return []string{"/v1/scenarios", "/v1/scenarios/"} }
-
-// Config returns the configuration document for a simulator served at baseURL.
+// Config returns the configuration's section for a simulator served at baseURL.
 func (*Server) Config(baseURL string) map[string]any {
-	return sim.Object{"Gremlin": sim.Object{"ApiKey": APIKey, "TeamId": TeamID, "BaseUrl": baseURL}}
+	return sim.Object{"ApiKey": APIKey, "TeamId": TeamID, "BaseUrl": baseURL}
 }
 
 // AcceptAnyID makes the keys belong to every team.

@@ -158,7 +158,7 @@ func TestTheStampIsHiddenAndSurvivesUpdates(t *testing.T) {
 
 		desired := jsonvalue.Without(previous)
 		desired["Name"] = "Renamed"
-		if s.must(update(live, previous, desired)); s.stored(live).Description != "Above. Below.\n\n"+stamp {
+		if s.must(update(live, previous, desired)); s.stored(live).Description != "Above.\n\n"+stamp+" Below." {
 			t.Errorf("an undeclared description became %q", s.stored(live).Description)
 		}
 		desired["Description"] = "Declared."

@@ -10,6 +10,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/testing/memnet"
 	"github.com/outboard-cfn/outboard/resource/gremlin/gremlinsim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/typetest"
@@ -35,7 +36,7 @@ func withStack(t *testing.T, options gremlinsim.Options, test func(*stack)) {
 // run returns the operation's last event, and how many callbacks led to it.
 func (s *stack) run(op *registry.Operation) (last engine.Event, callbacks int) {
 	s.Helper()
-	network := new(typetest.Network)
+	network := new(memnet.Network)
 	config := jsonvalue.Without(s.config)
 	config["BaseUrl"] = network.Serve(s.front)
 	client := registry.Client{

@@ -1,21 +1,17 @@
 package scenario
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/internal/schema"
-	"github.com/outboard-cfn/outboard/resource/gremlin"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
-func validate(m *Model) (problems schema.Problems) {
-	if m.Description != nil && gremlin.HasStamp(*m.Description) {
-		problems.Add("Description", "holds the stamp that Outboard adds by itself; remove the [outboard_v1_...] part")
-	}
+func validate(m *Model) (problems sdk.Problems) {
 	for i, step := range m.Steps {
-		path := jsonvalue.Index("Steps", i)
+		path := fmt.Sprintf("Steps[%d]", i)
 		if step.Unsupported != nil {
 			problems.Add(path, "stands for a step that this type cannot express (%q); remove it or write another in its place", *step.Unsupported)
 			continue
@@ -29,7 +25,7 @@ func validate(m *Model) (problems schema.Problems) {
 	return problems
 }
 
-func exactlyOne(problems *schema.Problems, path, names string, given ...bool) {
+func exactlyOne(problems *sdk.Problems, path, names string, given ...bool) {
 	if first := slices.Index(given, true); first < 0 {
 		problems.Missing(path, "needs one of %s", names)
 	} else if slices.Contains(given[first+1:], true) {
@@ -37,25 +33,25 @@ func exactlyOne(problems *schema.Problems, path, names string, given ...bool) {
 	}
 }
 
-func validateAttack(problems *schema.Problems, path string, attack *Attack) {
+func validateAttack(problems *sdk.Problems, path string, attack *Attack) {
 	if target := attack.Target; target != nil {
 		exactlyOne(problems, path+".Target", "Percent and Count", target.Percent != nil, target.Count != nil)
 	}
 	for i, argument := range attack.Arguments {
-		path := jsonvalue.Index(path+".Arguments", i)
-		if argument.Flag != nil && gremlin.IsLengthFlag(*argument.Flag) {
+		path := fmt.Sprintf("%s.Arguments[%d]", path, i)
+		if argument.Flag != nil && isLengthFlag(*argument.Flag) {
 			problems.Add(path+".Flag", "is the attack's length; give that as LengthSeconds")
 		}
-		if argument.Value != nil && gremlin.IsFlag(*argument.Value) {
+		if argument.Value != nil && isFlag(*argument.Value) {
 			problems.Add(path+".Value", "would be read as a flag; make it an argument of its own")
 		}
 	}
 }
 
-func validateHeaders(problems *schema.Problems, m *Model) {
+func validateHeaders(problems *sdk.Problems, m *Model) {
 	seen := map[[2]string]bool{}
 	for i, header := range m.StatusCheckHeaders {
-		path := jsonvalue.Index("StatusCheckHeaders", i)
+		path := fmt.Sprintf("StatusCheckHeaders[%d]", i)
 		if header.Value != nil && strings.ContainsFunc(*header.Value, unicode.IsControl) {
 			problems.Add(path+".Value", "holds a line break or another control character; remove it")
 		}

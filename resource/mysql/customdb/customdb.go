@@ -15,6 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql/database"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -92,7 +93,7 @@ func (r *request) firstLook(ctx context.Context) (progress, error) {
 
 func newRequest(env engine.Env, call custom.Call) (*request, error) {
 	r := &request{Call: call, env: env.Complete()}
-	var problems schema.Problems
+	var problems sdk.Problems
 	// What is wrong with the previous properties must not block the rollback away from them.
 	r.previous, _ = decode(r.env, call.Previous)
 	r.desired, problems = decode(r.env, call.Properties)

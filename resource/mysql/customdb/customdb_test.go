@@ -19,7 +19,6 @@ import (
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
-	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -242,7 +241,7 @@ func TestAMoveToAnotherServer(t *testing.T) {
 func TestAnOldStyleID(t *testing.T) {
 	run(t, func(t *testing.T, w *world) {
 		inherit := func() {
-			w.Do(t, "CREATE DATABASE shop_db", mysqltest.User("app"), "GRANT "+strings.Join(mysql.DatabaseLevel().All, ", ")+" ON shop_db.* TO app")
+			w.Do(t, "CREATE DATABASE shop_db", mysqltest.User("app"), "GRANT "+allButHistory+" ON shop_db.* TO app")
 			w.db.ID, w.db.Properties = "shop_db-app", w.with()
 		}
 		inherit()
@@ -398,3 +397,7 @@ func TestStoredForms(t *testing.T) {
 		t.Errorf("a later version gave %v", err)
 	}
 }
+
+// allButHistory is ALL on a database, less the one privilege of MariaDB's that an RDS master lacks.
+const allButHistory = "ALTER, CREATE, CREATE VIEW, DELETE, DROP, INDEX, INSERT, REFERENCES, SELECT, SHOW VIEW, TRIGGER, UPDATE, " +
+	"ALTER ROUTINE, CREATE ROUTINE, CREATE TEMPORARY TABLES, EVENT, EXECUTE, LOCK TABLES"

@@ -124,7 +124,6 @@ func (s *survey) stepsToDelete() (steps []step, byID bool) {
 		if byID = s.aimByID(); !byID {
 			s.refuse(fault.NotFound, "the physical id %q does not stand for the database %q", s.ID, s.desired.DBName)
 		}
-		s.session = nil
 	}
 	if s.Successor == s.desired.place().id() {
 		s.refuse(fault.NotFound, "the stack goes on using the database %q", s.desired.DBName)

@@ -13,8 +13,8 @@ import (
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -22,7 +22,7 @@ import (
 var source []byte
 
 // Shape only checks properties. It has no handlers.
-var Shape = engine.Define(engine.Definition[struct{}, properties]{Schema: source, Validate: validate})
+var Shape = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, properties]{Schema: source, Validate: validate})
 
 type properties struct {
 	DBName, DBUser, DBPassword        string
@@ -31,7 +31,7 @@ type properties struct {
 	ForceDelete                       bool
 }
 
-func validate(p *properties) schema.Problems {
+func validate(p *properties) sdk.Problems {
 	problems := slices.Concat(
 		mysql.CheckDatabaseName("DBName", &p.DBName), mysql.CheckUserName("DBUser", &p.DBUser), mysql.CheckPassword("DBPassword", &p.DBPassword),
 	)
@@ -51,7 +51,7 @@ func validate(p *properties) schema.Problems {
 }
 
 // decode returns what it can read, beside the problems.
-func decode(env engine.Env, text json.RawMessage) (p properties, problems schema.Problems) {
+func decode(env engine.Env, text json.RawMessage) (p properties, problems sdk.Problems) {
 	given, err := jsonvalue.Object(text)
 	if err == nil {
 		env.Secrets.Add(slices.Collect(maps.Values(Shape.Schema().Root.Secrets(given)))...)

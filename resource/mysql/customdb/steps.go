@@ -125,7 +125,7 @@ func (r *request) withProgress(p progress, event engine.Event) engine.Event {
 
 // run makes one call of a step's type.
 func (r *request) run(ctx context.Context, s step, callbackContext map[string]any) engine.Event {
-	config, err := r.document()
+	config, err := r.document(r.desired)
 	if err != nil {
 		return engine.Failure(err)
 	}
@@ -147,20 +147,17 @@ func (r *request) run(ctx context.Context, s step, callbackContext map[string]an
 }
 
 func (r *request) model(p part) (*engine.Type, map[string]any) {
-	grantTo := func(name string) map[string]any {
-		return map[string]any{"User": name, "Database": r.desired.DBName, "Privileges": []any{db.All}}
-	}
 	switch p {
 	case theDatabase:
 		return database.Type, map[string]any{"Name": r.desired.DBName, "ForceDelete": r.desired.ForceDelete}
 	case theUser:
 		return user.Type, map[string]any{"Name": r.desired.DBUser, "Password": r.desired.DBPassword}
 	case theGrant:
-		return grant.Type, grantTo(r.desired.DBUser)
+		return grant.Type, allOn(r.desired.DBUser, r.desired.DBName)
 	case theFormerUser:
 		return user.Type, map[string]any{"Name": r.previous.DBUser}
 	case theFormerGrant:
-		return grant.Type, grantTo(r.previous.DBUser)
+		return grant.Type, allOn(r.previous.DBUser, r.desired.DBName)
 	default:
 		account := receipt(r.ID, r.desired.DBName)
 		// Nobody learns the password. Its tail is for servers that demand every kind of character.
@@ -168,9 +165,13 @@ func (r *request) model(p part) (*engine.Type, map[string]any) {
 	}
 }
 
+func allOn(user, database string) map[string]any {
+	return map[string]any{"User": user, "Database": database, "Privileges": []any{db.All}}
+}
+
 // document is the configuration that the three types get.
-func (r *request) document() (json.RawMessage, error) {
-	config, err := r.config(r.desired)
+func (r *request) document(p properties) (json.RawMessage, error) {
+	config, err := r.config(p)
 	if err != nil {
 		return nil, err
 	}

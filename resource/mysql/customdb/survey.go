@@ -3,11 +3,18 @@ package customdb
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
+	"github.com/outboard-cfn/outboard/resource/mysql/database"
+	"github.com/outboard-cfn/outboard/resource/mysql/grant"
+	"github.com/outboard-cfn/outboard/resource/mysql/user"
+
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -19,10 +26,12 @@ type survey struct {
 	ctx     context.Context
 	err     error
 	clients []*mysql.Client
-	session *mysql.Session
+	answers map[string]engine.Event
 }
 
-func (r *request) newSurvey(ctx context.Context) *survey { return &survey{request: r, ctx: ctx} }
+func (r *request) newSurvey(ctx context.Context) *survey {
+	return &survey{request: r, ctx: ctx, answers: map[string]engine.Event{}}
+}
 
 func (s *survey) close() {
 	for _, client := range s.clients {
@@ -34,39 +43,52 @@ func (s *survey) refuse(code fault.Code, format string, args ...any) {
 	s.err = cmp.Or[error](s.err, fault.New(code, format, args...))
 }
 
-func (s *survey) login(ctx context.Context, p properties) (*mysql.Session, error) {
+func (s *survey) login(ctx context.Context, p properties) (*mysql.Conn, error) {
 	config, err := s.config(p)
 	if err != nil {
 		return nil, err
 	}
 	client := mysql.NewClient(s.env, config)
 	s.clients = append(s.clients, client)
-	return client.Session(ctx, serverName)
+	return client.Connect(ctx, serverName)
 }
 
-// finds reports whether a read succeeds, where NotFound is an answer.
-func finds[T any](s *survey, read func(*mysql.Session) (T, error)) (found T, ok bool) {
-	if s.err == nil && s.session == nil {
-		s.session, s.err = s.login(s.ctx, s.desired)
+// ask puts a Read or a List to one of the three types, about the server of p.
+func (s *survey) ask(ctx context.Context, p properties, kind *engine.Type, action engine.Action, model map[string]any) (engine.Event, error) {
+	config, err := s.document(p)
+	if err != nil {
+		return engine.Event{}, err
 	}
-	if s.err != nil {
-		return found, false
+	model["Server"] = serverName
+	if action == engine.Read {
+		id, err := kind.Identify(s.env, config, model)
+		if err != nil {
+			return engine.Event{}, fault.New(fault.NotFound, "%w", err) // Nothing can have such a name.
+		}
+		model = map[string]any{engine.IDProperty: id}
 	}
-	found, err := read(s.session)
-	if !fault.Is(err, fault.NotFound) {
-		s.err = err
+	event := kind.Handle(ctx, s.env, engine.Request{TypeName: kind.Name(), Action: action, Properties: jsonvalue.Raw(model), Config: config})
+	return event, engine.ErrorOf(event)
+}
+
+// answer is ask about the desired server, where NotFound is an answer. Each question is put once.
+func (s *survey) answer(kind *engine.Type, action engine.Action, model map[string]any) engine.Event {
+	question := jsonvalue.Text([]any{kind.Name(), s.desired.RDSEndpoint, model})
+	if _, known := s.answers[question]; !known && s.err == nil {
+		event, err := s.ask(s.ctx, s.desired, kind, action, model)
+		if s.answers[question] = event; !fault.Is(err, fault.NotFound) {
+			s.err = err
+		}
 	}
-	return found, err == nil
+	return s.answers[question]
 }
 
 func (s *survey) hasDatabase(name string) bool {
-	_, ok := finds(s, func(session *mysql.Session) (mysql.Database, error) { return session.Database(s.ctx, name) })
-	return ok
+	return s.answer(database.Type, engine.Read, map[string]any{"Name": name}).ResourceModel != nil
 }
 
 func (s *survey) hasAccount(account mysql.Account) bool {
-	_, ok := finds(s, func(session *mysql.Session) (mysql.User, error) { return session.User(s.ctx, account) })
-	return ok
+	return s.answer(user.Type, engine.Read, map[string]any{"Name": account.User, "Host": account.Host}).ResourceModel != nil
 }
 
 func (s *survey) hasUser(name string) bool { return s.hasAccount(accountOf(name)) }
@@ -75,40 +97,33 @@ func (s *survey) hasReceipt(database string) bool { return s.hasAccount(receipt(
 
 func accountOf(user string) mysql.Account { return mysql.Account{User: user, Host: "%"} }
 
-// privileges also finds a grant whose database's name was not escaped.
-func (s *survey) privileges(user, database string) ([]mysql.Privilege, bool) {
-	scope := mysql.Scope{Account: accountOf(user), Database: database, Table: mysql.Every}
-	return finds(s, func(session *mysql.Session) ([]mysql.Privilege, error) { return session.Privileges(s.ctx, scope) })
+// grantOn also finds a grant whose database's name was not escaped.
+func (s *survey) grantOn(user, database string) map[string]any {
+	return s.answer(grant.Type, engine.Read, allOn(user, database)).ResourceModel
 }
 
-func (s *survey) holdsAny(user, database string) bool {
-	_, ok := s.privileges(user, database)
-	return ok
-}
+func (s *survey) holdsAny(user, database string) bool { return s.grantOn(user, database) != nil }
 
 // holdsAll is the mark of a Custom::DB's user.
 func (s *survey) holdsAll(user, database string) bool {
-	held, _ := s.privileges(user, database)
-	names := make([]string, len(held))
-	for i, privilege := range held {
-		names[i] = privilege.Name
-	}
-	return slices.Contains(mysql.DatabaseLevel().Fold(names), db.All)
+	held, _ := s.grantOn(user, database)["Privileges"].([]any)
+	return slices.Contains(held, any(db.All))
 }
 
-// otherGrants lists the user's grants besides that on the desired database.
-func (s *survey) otherGrants(user string) []mysql.Scope {
-	scopes, _ := finds(s, func(session *mysql.Session) ([]mysql.Scope, error) { return session.Scopes(s.ctx) })
-	return slices.DeleteFunc(scopes, func(scope mysql.Scope) bool {
-		return scope.Account != accountOf(user) || scope.Database == s.desired.DBName && scope.Table == mysql.Every
+// otherGrants lists the keys of the user's grants besides that on the desired database.
+func (s *survey) otherGrants(user string) []map[string]any {
+	all := s.answer(grant.Type, engine.List, map[string]any{}).ResourceModels
+	return slices.DeleteFunc(slices.Clone(all), func(key map[string]any) bool {
+		return key["User"] != user || key["Host"] != "%" || key["Database"] == s.desired.DBName && key["Table"] == mysql.Every
 	})
 }
 
 // servesAnother reports whether the user is also that of another database, as it is between a change
 // of DBName and its clean-up.
 func (s *survey) servesAnother(user string) bool {
-	return slices.ContainsFunc(s.otherGrants(user), func(scope mysql.Scope) bool {
-		return scope.Table == mysql.Every && s.holdsAll(user, scope.Database) && s.hasDatabase(scope.Database)
+	return slices.ContainsFunc(s.otherGrants(user), func(key map[string]any) bool {
+		other := fmt.Sprint(key["Database"])
+		return key["Table"] == mysql.Every && s.holdsAll(user, other) && s.hasDatabase(other)
 	})
 }
 
@@ -132,34 +147,38 @@ func (s *survey) proven() bool {
 }
 
 // onPreviousServer answers no, with no error, if that server cannot be asked: its name may be gone.
-func (s *survey) onPreviousServer(ask func(ctx context.Context, previous *mysql.Session) (bool, error)) bool {
+func (s *survey) onPreviousServer(ask func(ctx context.Context, previous properties) (bool, error)) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, 15*time.Second)
 	defer cancel()
 	as := s.previous
 	if dynref.Contains(as.RDSPassword) {
 		as.RDSPassword = s.desired.RDSPassword
 	}
-	session, err := s.login(ctx, as)
-	yes := false
-	if err == nil {
-		yes, err = ask(ctx, session)
-	}
+	yes, err := ask(ctx, as)
 	if err != nil {
 		s.env.Log.Info("the previous RDSEndpoint gave no answer", "error", err)
 	}
 	return yes
 }
 
-// sameServer needs the desired server to have been asked something already.
 func (s *survey) sameServer() bool {
-	return s.err == nil && s.onPreviousServer(func(ctx context.Context, previous *mysql.Session) (bool, error) {
-		return previous.SameServer(ctx, s.session)
+	var desired *mysql.Conn
+	if s.err == nil {
+		desired, s.err = s.login(s.ctx, s.desired)
+	}
+	return s.err == nil && s.onPreviousServer(func(ctx context.Context, previous properties) (bool, error) {
+		conn, err := s.login(ctx, previous)
+		if err != nil {
+			return false, err
+		}
+		return conn.SameServer(ctx, desired)
 	})
 }
 
 func (s *survey) previousHasReceipt() bool {
-	return s.onPreviousServer(func(ctx context.Context, previous *mysql.Session) (bool, error) {
-		_, err := previous.User(ctx, receipt(s.ID, s.previous.DBName))
+	return s.onPreviousServer(func(ctx context.Context, previous properties) (bool, error) {
+		account := receipt(s.ID, previous.DBName)
+		_, err := s.ask(ctx, previous, user.Type, engine.Read, map[string]any{"Name": account.User, "Host": account.Host})
 		return err == nil, err
 	})
 }

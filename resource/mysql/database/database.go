@@ -6,29 +6,27 @@ import (
 	_ "embed"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
+var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
-	Key:      []string{"Server", "Name"},
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
 	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{mysql.NewClient(env, config)}, nil
-	},
+	CanStamp: canStamp, BeforeCreate: beforeCreate,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
-func validate(m *Model) schema.Problems {
+func validate(m *Model) sdk.Problems {
 	problems := mysql.CheckDatabaseName("Name", m.Name)
 	given := encodingOf(m)
-	set, collation := mysql.Canonical(given.CharacterSet), mysql.Canonical(given.Collation)
+	set, collation := canonical(given.CharacterSet), canonical(given.Collation)
 	if set != given.CharacterSet {
 		problems.Add("CharacterSet", "%q would read back as %s: write that", given.CharacterSet, set)
 	}
@@ -43,80 +41,87 @@ func validate(m *Model) schema.Problems {
 	return problems
 }
 
-func encodingOf(m *Model) (encoding mysql.Encoding) {
-	if m.CharacterSet != nil {
-		encoding.CharacterSet = *m.CharacterSet
-	}
-	if m.Collation != nil {
-		encoding.Collation = *m.Collation
-	}
-	return encoding
+func encodingOf(m *Model) encoding {
+	return encoding{sdk.Value(m.CharacterSet), sdk.Value(m.Collation)}
 }
 
-type handlers struct{ *mysql.Client }
-
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
-	session, err := h.Session(ctx, *change.Desired.Server)
-	if err != nil {
-		return engine.ByAbsence, err
-	}
-	return session.ClaimDatabase(ctx, *change.Desired.Name, change.Stamp)
+// canStamp is true for MariaDB, whose databases have a comment.
+func canStamp(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
+	conn, err := client.Connect(ctx, *m.Server)
+	return err == nil && conn.MariaDB, err
 }
 
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+func beforeCreate(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
-	return session.CreateDatabase(ctx, *m.Name, encodingOf(m), change.Stamp)
+	return conn.CheckCase(*change.Desired.Name)
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	session, err := h.Session(ctx, *key.Server)
-	if err != nil {
-		return nil, err
-	}
-	live, err := session.Database(ctx, *key.Name)
-	if err != nil {
-		return nil, err
-	}
-	return &Model{DatabaseName: key.Name, CharacterSet: &live.CharacterSet, Collation: &live.Collation}, nil
-}
-
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
 	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	live, err := session.Database(ctx, *m.Name)
+	name := mysql.Ident(*m.Name)
+	statement := "CREATE DATABASE " + name + encodingOf(m).clauses()
+	if conn.MariaDB {
+		statement += " COMMENT " + mysql.Literal(change.Stamp)
+	}
+	if err = conn.Exec(ctx, "create the database "+name, statement); mysql.Number(err) == mysql.ErrDatabaseExists {
+		return fault.New(fault.AlreadyExists, "%s already has a database %s", conn.Server, name)
+	}
+	return err
+}
+
+func read(ctx context.Context, client *mysql.Client, key *Model) (sdk.Object[Model], error) {
+	conn, err := client.Connect(ctx, *key.Server)
+	if err != nil {
+		return sdk.Object[Model]{}, err
+	}
+	live, err := get(ctx, conn, *key.Name)
+	if err != nil {
+		return sdk.Object[Model]{}, err
+	}
+	return sdk.Object[Model]{Model: &Model{DatabaseName: key.Name, CharacterSet: &live.CharacterSet, Collation: &live.Collation}, Stamp: live.stamp}, nil
+}
+
+// update changes the defaults for new tables. Existing tables keep theirs.
+func update(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	m := change.Desired
+	conn, err := client.Connect(ctx, *m.Server)
+	if err != nil {
+		return err
+	}
+	live, err := get(ctx, conn, *m.Name)
 	if err != nil {
 		return err
 	}
 	wanted, previous := encodingOf(m), encodingOf(change.Previous)
 	switch {
-	case wanted == mysql.Encoding{} && previous != wanted:
-		wanted = session.DefaultEncoding()
+	case wanted == encoding{} && previous != wanted:
+		wanted = encoding{Collation: conn.DefaultCollation}
 	case wanted.Collation == "" && previous.Collation != "":
 		// Naming only the character set restores its default collation.
 	case (m.CharacterSet == nil || wanted.CharacterSet == live.CharacterSet) && (m.Collation == nil || wanted.Collation == live.Collation):
 		return nil
 	}
-	return session.AlterDatabase(ctx, *m.Name, wanted)
+	return conn.Exec(ctx, "change the database "+mysql.Ident(*m.Name), "ALTER DATABASE "+mysql.Ident(*m.Name)+wanted.clauses())
 }
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+func remove(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
 	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	return session.DropDatabase(ctx, *m.Name, m.ForceDelete != nil && *m.ForceDelete)
+	return drop(ctx, conn, *m.Name, sdk.Value(m.ForceDelete))
 }
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return mysql.Page(ctx, h.Client, filter.Server, token, (*mysql.Session).Databases, func(server, name string) *Model {
+func list(ctx context.Context, client *mysql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
+	return mysql.Page(ctx, client, filter.Server, token, names, func(server, name string) *Model {
 		return &Model{Server: &server, Name: &name}
 	})
 }

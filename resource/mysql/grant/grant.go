@@ -8,61 +8,60 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 //go:embed schema.json
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
+var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
-	Key:      []string{"Server", "User", "Host", "Database", "Table"},
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "User", "Host", "Database", "Table"}},
 	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{mysql.NewClient(env, config)}, nil
-	},
+	Find:     find,
+	Create:   create, Read: read, Update: update, Delete: remove, List: list,
 })
 
-func scopeOf(m *Model) mysql.Scope {
-	return mysql.Scope{Account: mysql.Account{User: *m.User, Host: *m.Host}, Database: *m.Database, Table: *m.Table}
+func scopeOf(m *Model) grantScope {
+	return grantScope{Account: mysql.Account{User: *m.User, Host: *m.Host}, Database: *m.Database, Table: *m.Table}
 }
 
 // wanted returns the privileges that m declares, and those held whose property it leaves out.
-func wanted(m *Model, held []mysql.Privilege) []mysql.Privilege {
-	privileges := slices.DeleteFunc(slices.Clone(held), func(p mysql.Privilege) bool {
+func wanted(m *Model, held []privilege) []privilege {
+	privileges := slices.DeleteFunc(slices.Clone(held), func(p privilege) bool {
 		switch {
 		case p.Column != "":
 			return m.ColumnPrivileges != nil
-		case p.Name == mysql.GrantOption:
+		case p.Name == grantOption:
 			return m.GrantOption != nil
 		default:
 			return m.Privileges != nil
 		}
 	})
-	for _, name := range scopeOf(m).Level().Expand(m.Privileges) {
-		privileges = append(privileges, mysql.Privilege{Name: name})
+	for _, name := range scopeOf(m).level().Expand(m.Privileges) {
+		privileges = append(privileges, privilege{Name: name})
 	}
 	for _, entry := range m.ColumnPrivileges {
 		for _, column := range entry.Columns {
-			privileges = append(privileges, mysql.Privilege{Name: *entry.Privilege, Column: column})
+			privileges = append(privileges, privilege{Name: *entry.Privilege, Column: column})
 		}
 	}
 	if m.GrantOption != nil && *m.GrantOption {
-		privileges = append(privileges, mysql.Privilege{Name: mysql.GrantOption})
+		privileges = append(privileges, privilege{Name: grantOption})
 	}
 	return privileges
 }
 
-func modelOf(level db.Level, held []mysql.Privilege) *Model {
+func modelOf(level db.Level, held []privilege) *Model {
 	m := &Model{ColumnPrivileges: []ColumnPrivilege{}, GrantOption: new(false)}
 	columns := map[string][]string{}
 	for _, p := range held {
 		switch {
 		case p.Column != "":
 			columns[p.Name] = append(columns[p.Name], p.Column)
-		case p.Name == mysql.GrantOption:
+		case p.Name == grantOption:
 			*m.GrantOption = true
 		default:
 			m.Privileges = append(m.Privileges, p.Name)
@@ -76,57 +75,46 @@ func modelOf(level db.Level, held []mysql.Privilege) *Model {
 	return m
 }
 
-type handlers struct{ *mysql.Client }
-
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
+func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
 	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
-	if err != nil {
-		return engine.ByAbsence, err
-	}
-	return session.ClaimGrant(ctx, scopeOf(m), wanted(m, nil))
-}
-
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	return session.Grant(ctx, scopeOf(m), wanted(m, nil))
+	return give(ctx, conn, scopeOf(m), wanted(m, nil))
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	session, err := h.Session(ctx, *key.Server)
+func read(ctx context.Context, client *mysql.Client, key *Model) (sdk.Object[Model], error) {
+	conn, err := client.Connect(ctx, *key.Server)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	held, err := session.Privileges(ctx, scopeOf(key))
+	held, err := heldIn(ctx, conn, scopeOf(key))
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	return modelOf(scopeOf(key).Level(), held), nil
+	return sdk.Object[Model]{Model: modelOf(scopeOf(key).level(), held)}, nil
 }
 
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+func update(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
 	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	return session.ChangeGrant(ctx, scopeOf(m), func(held []mysql.Privilege) []mysql.Privilege { return wanted(m, held) })
+	return revise(ctx, conn, scopeOf(m), func(held []privilege) []privilege { return wanted(m, held) })
 }
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
-	session, err := h.Session(ctx, *change.Desired.Server)
+func remove(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
-	return session.ChangeGrant(ctx, scopeOf(change.Desired), func([]mysql.Privilege) []mysql.Privilege { return nil })
+	return revise(ctx, conn, scopeOf(change.Desired), func([]privilege) []privilege { return nil })
 }
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return mysql.Page(ctx, h.Client, filter.Server, token, (*mysql.Session).Scopes, func(server string, scope mysql.Scope) *Model {
+func list(ctx context.Context, client *mysql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
+	return mysql.Page(ctx, client, filter.Server, token, listScopes, func(server string, scope grantScope) *Model {
 		return &Model{Server: &server, User: &scope.User, Host: &scope.Host, Database: &scope.Database, Table: &scope.Table}
 	})
 }

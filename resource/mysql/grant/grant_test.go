@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
-	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/resource/mysql/internal/mysqltest"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -110,7 +109,7 @@ func TestAllIsWhatMySQLMeansByIt(t *testing.T) {
 
 func TestSpellingsThatWouldReadBackDifferentlyAreRefusedOffline(t *testing.T) {
 	var everything []any
-	for _, name := range mysql.TableLevel().All {
+	for _, name := range tableLevel().All {
 		everything = append(everything, name)
 	}
 	twice := []any{model{"Privilege": "SELECT", "Columns": []any{"a"}}, model{"Privilege": "SELECT", "Columns": []any{"b"}}}

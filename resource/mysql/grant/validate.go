@@ -6,11 +6,11 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
-func validate(m *Model) schema.Problems {
+func validate(m *Model) sdk.Problems {
 	problems := slices.Concat(
 		mysql.CheckUserName("User", m.User), mysql.CheckHost("Host", m.Host),
 		mysql.CheckName("Database", m.Database), mysql.CheckName("Table", m.Table),
@@ -31,25 +31,25 @@ func isEvery(name *string) bool { return name != nil && *name == mysql.Every }
 func level(m *Model) db.Level {
 	switch {
 	case isEvery(m.Database):
-		return mysql.ServerLevel()
+		return serverLevel()
 	case m.Table != nil && !isEvery(m.Table):
-		return mysql.TableLevel()
+		return tableLevel()
 	case m.Database != nil && m.Table != nil:
-		return mysql.DatabaseLevel()
+		return databaseLevel()
 	}
-	widest := mysql.DatabaseLevel()
+	widest := databaseLevel()
 	if m.Database == nil {
-		widest.Others = db.Without(slices.Concat(widest.Others, mysql.ServerLevel().Others), widest.All)
+		widest.Others = db.Without(slices.Concat(widest.Others, serverLevel().Others), widest.All)
 	}
 	return widest
 }
 
-func checkPrivileges(m *Model) (problems schema.Problems) {
+func checkPrivileges(m *Model) (problems sdk.Problems) {
 	for i, name := range m.Privileges {
 		switch path, name := jsonvalue.Index("Privileges", i), strings.ToUpper(name); {
 		case name == "USAGE":
 			problems.Add(path, "USAGE means no privilege, and every user has it: remove it")
-		case name == mysql.GrantOption:
+		case name == grantOption:
 			problems.Add(path, "is a property of its own: write GrantOption: true")
 		case name == "BINLOG MONITOR":
 			problems.Add(path, "%q would read back as REPLICATION CLIENT: write that", m.Privileges[i])
@@ -63,7 +63,7 @@ func checkPrivileges(m *Model) (problems schema.Problems) {
 	return level(m).Check("Privileges", m.Privileges)
 }
 
-func checkColumns(m *Model) (problems schema.Problems) {
+func checkColumns(m *Model) (problems sdk.Problems) {
 	if len(m.ColumnPrivileges) > 0 && isEvery(m.Table) {
 		problems.Add("ColumnPrivileges", "needs the name of a table in Table")
 	}

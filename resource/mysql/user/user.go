@@ -4,12 +4,12 @@ package user
 import (
 	"context"
 	_ "embed"
+	"fmt"
 	"slices"
+	"unicode/utf8"
 
-	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -17,16 +17,15 @@ import (
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
+var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
-	Key:      []string{"Server", "Name", "Host"},
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name", "Host"}, OwnStamp: true},
 	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{mysql.NewClient(env, config)}, nil
-	},
+	CanStamp: canStamp, BeforeCreate: beforeCreate, IsOwn: isOwn,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
-func validate(m *Model) schema.Problems {
+func validate(m *Model) sdk.Problems {
 	problems := slices.Concat(mysql.CheckUserName("Name", m.Name), mysql.CheckHost("Host", m.Host), mysql.CheckPassword("Password", m.Password))
 	if m.Password != nil && wantsIAM(m) {
 		problems.Add("Password", "is never asked for once IamAuthentication is true: keep one of the two")
@@ -38,72 +37,93 @@ func wantsIAM(m *Model) bool { return m.IamAuthentication != nil && *m.IamAuthen
 
 func accountOf(m *Model) mysql.Account { return mysql.Account{User: *m.Name, Host: *m.Host} }
 
-type handlers struct{ *mysql.Client }
-
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
-	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
-	if err != nil {
-		return engine.ByAbsence, err
-	}
-	claim, err := session.ClaimUser(ctx, accountOf(m), change.Stamp)
-	// Not in validate, since an imported or updated user may leave both out.
-	if err == nil && m.Password == nil && !wantsIAM(m) {
-		err = fault.New(fault.InvalidRequest, "a new user needs a Password, or IamAuthentication: true; without either, anyone could log in as it")
-	}
-	return claim, err
+// canStamp is true for MySQL. MariaDB has no place that keeps a stamp for good.
+func canStamp(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
+	conn, err := client.Connect(ctx, *m.Server)
+	return err == nil && !conn.MariaDB, err
 }
 
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+func beforeCreate(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	m, account := change.Desired, accountOf(change.Desired)
+	conn, err := client.Connect(ctx, *m.Server)
+	switch length := utf8.RuneCountInString(account.User); {
+	case err != nil:
+		return err
+	case !conn.MariaDB && length > 32:
+		return fault.New(fault.InvalidRequest, "the user name %q has %d characters, and MySQL allows 32: shorten it", account.User, length)
+	case account.Reserved():
+		return conn.Protect(account)
+	case m.Password == nil && !wantsIAM(m): // Not in validate, since an imported or updated user may leave both out.
+		return fault.New(fault.InvalidRequest, "a new user needs a Password, or IamAuthentication: true; without either, anyone could log in as it")
+	}
+	return nil
+}
+
+// create sets everything in one statement, so the account never exists half-made.
+func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	m, account := change.Desired, accountOf(change.Desired)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	return session.CreateUser(ctx, accountOf(m), mysql.UserSettings{
-		Password: m.Password, IAM: wantsIAM(m), RequireTLS: m.RequireTls, MaxConnections: m.MaxConnections, Locked: m.Locked,
-	}, change.Stamp)
+	attribute := ""
+	if !conn.MariaDB {
+		attribute = " ATTRIBUTE " + mysql.Literal(fmt.Sprintf(`{"outboard": %q}`, change.Stamp))
+	}
+	settings := options{Password: m.Password, IAM: wantsIAM(m), RequireTLS: m.RequireTls, MaxConnections: m.MaxConnections, Locked: m.Locked}
+	refusal := execUser(ctx, conn, "create the user "+account.String(), "CREATE USER "+account.String(), settings, "", attribute)
+	if mysql.Number(refusal) != mysql.ErrUserOperation {
+		return refusal
+	}
+	switch err := conn.FindAccount(ctx, account); {
+	case err == nil:
+		return fault.New(fault.AlreadyExists, "%s already has a user %s", conn.Server, account)
+	case fault.Is(err, fault.NotFound):
+		return refusal
+	default:
+		return err
+	}
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	session, err := h.Session(ctx, *key.Server)
+func read(ctx context.Context, client *mysql.Client, key *Model) (sdk.Object[Model], error) {
+	conn, err := client.Connect(ctx, *key.Server)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	live, err := session.User(ctx, accountOf(key))
+	live, err := get(ctx, conn, accountOf(key))
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	return &Model{
-		UserName: key.Name, IamAuthentication: new(live.UsesIAM()),
+	return sdk.Object[Model]{Model: &Model{
+		UserName: key.Name, IamAuthentication: new(live.usesIAM()),
 		RequireTls: &live.RequireTLS, MaxConnections: &live.MaxConnections, Locked: &live.Locked,
-	}, nil
+	}, Stamp: live.stamp}, nil
 }
 
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+func update(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
 	m := change.Desired
-	session, err := h.Session(ctx, *m.Server)
+	conn, err := client.Connect(ctx, *m.Server)
 	if err != nil {
 		return err
 	}
-	live, err := session.User(ctx, accountOf(m))
+	live, err := get(ctx, conn, accountOf(m))
 	if err != nil {
 		return err
 	}
-	settings := mysql.UserSettings{
-		IAM:            wantsIAM(m) && !live.UsesIAM(),
+	settings := options{
+		IAM:            wantsIAM(m) && !live.usesIAM(),
 		RequireTLS:     unless(live.RequireTLS, m.RequireTls),
 		MaxConnections: unless(live.MaxConnections, m.MaxConnections),
 		Locked:         unless(live.Locked, m.Locked),
 		Password:       m.Password,
 	}
-	if previous := change.Previous.Password; previous != nil && live.UsesPassword() {
+	if previous := change.Previous.Password; previous != nil && live.usesPassword() {
 		settings.Password = unless(*previous, m.Password)
 	}
-	if live.UsesIAM() && m.IamAuthentication != nil && !wantsIAM(m) && m.Password == nil {
+	if live.usesIAM() && m.IamAuthentication != nil && !wantsIAM(m) && m.Password == nil {
 		return fault.New(fault.InvalidRequest, "the user %s logs in through IAM and has no password: give a Password to turn IamAuthentication off", accountOf(m))
 	}
-	return session.AlterUser(ctx, accountOf(m), live, settings)
+	return alter(ctx, conn, accountOf(m), live, settings)
 }
 
 // unless returns wanted, unless it is the present value.
@@ -114,16 +134,16 @@ func unless[T comparable](present T, wanted *T) *T {
 	return wanted
 }
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
-	session, err := h.Session(ctx, *change.Desired.Server)
+func remove(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
-	return session.DropUser(ctx, accountOf(change.Desired))
+	return drop(ctx, conn, accountOf(change.Desired))
 }
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return mysql.Page(ctx, h.Client, filter.Server, token, (*mysql.Session).Accounts, func(server string, account mysql.Account) *Model {
+func list(ctx context.Context, client *mysql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
+	return mysql.Page(ctx, client, filter.Server, token, accounts, func(server string, account mysql.Account) *Model {
 		return &Model{Server: &server, Name: &account.User, Host: &account.Host}
 	})
 }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -21,29 +21,17 @@ func draftOf(name string) string {
 	return fmt.Sprintf("%sv1_%x", draftMark, digest[:16])
 }
 
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
-	conn, err := h.Connect(ctx, *change.Desired.Server)
-	if err == nil {
-		_, err = isMade(ctx, conn, change)
+func beforeCreate(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
 	}
-	if err == nil {
-		err = protect(conn, *change.Desired.Name)
-	}
-	return engine.ByStamp, err
+	return protect(conn, *change.Desired.Name)
 }
 
-// isMade reports whether an earlier try finished, and fails if the name is someone else's.
-func isMade(ctx context.Context, conn *postgresql.Conn, change *engine.Change[Model]) (bool, error) {
-	live, err := find(ctx, conn, *change.Desired.Name)
-	if live != nil && live.Comment != change.Stamp {
-		return false, fault.New(fault.AlreadyExists, "the database %q exists already", live.Name)
-	}
-	return live != nil, err
-}
-
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
+func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	want := change.Desired
-	conn, err := h.Connect(ctx, *want.Server)
+	conn, err := client.Connect(ctx, *want.Server)
 	if err != nil {
 		return err
 	}
@@ -54,8 +42,10 @@ func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) erro
 	if err := dropDraft(ctx, conn, *want.Name); err != nil {
 		return err
 	}
-	if made, err := isMade(ctx, conn, change); made || err != nil {
+	if live, err := find(ctx, conn, *want.Name); err != nil {
 		return err
+	} else if live != nil {
+		return fault.New(fault.AlreadyExists, "the database %q exists already", live.Name)
 	}
 	draft := &database{Name: draftOf(*want.Name), Owner: conn.Admin, ConnectionLimit: -1}
 	if err := conn.Exec(ctx, createStatement(draft.Name, want, conn.Version())); err != nil {

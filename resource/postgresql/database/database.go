@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -17,16 +17,13 @@ import (
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
-	Schema:   source,
-	Key:      []string{"Server", "Name"},
-	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{postgresql.NewClient(env, config)}, nil
-	},
+var Type = sdk.Define(postgresql.Service, sdk.Definition[*postgresql.Client, Model]{
+	Schema:       source,
+	Identity:     sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
+	Validate:     validate,
+	BeforeCreate: beforeCreate,
+	Create:       create, Read: read, Update: update, Delete: remove, List: list,
 })
-
-type handlers struct{ *postgresql.Client }
 
 // database is a row of pg_database.
 type database struct {
@@ -66,24 +63,24 @@ func protect(conn *postgresql.Conn, name string) error {
 	return nil
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	conn, err := h.Connect(ctx, *key.Server)
+func read(ctx context.Context, client *postgresql.Client, key *Model) (sdk.Object[Model], error) {
+	conn, err := client.Connect(ctx, *key.Server)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
 	live, err := get(ctx, conn, *key.Name)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	return &Model{
+	return sdk.Object[Model]{Model: &Model{
 		DatabaseName: &live.Name, Encoding: &live.Encoding, Locale: &live.Locale,
 		Owner: &live.Owner, ConnectionLimit: &live.ConnectionLimit,
-	}, nil
+	}, Stamp: live.Comment}, nil
 }
 
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	want := change.Desired
-	conn, err := h.Connect(ctx, *want.Server)
+	conn, err := client.Connect(ctx, *want.Server)
 	if err != nil {
 		return err
 	}
@@ -118,9 +115,9 @@ func alter(ctx context.Context, conn *postgresql.Conn, live *database, want *Mod
 	return conn.ExecAs(ctx, owners, statements...)
 }
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
-		conn, err := h.Connect(ctx, server)
+func list(ctx context.Context, client *postgresql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
+	return db.Page(ctx, client.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		conn, err := client.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -16,10 +16,10 @@ const halfDropped = -2
 
 const forceAdvice = "set ForceDelete to true, deploy that, and delete again"
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	server, name := *change.Desired.Server, *change.Desired.Name
 	force := change.Desired.ForceDelete != nil && *change.Desired.ForceDelete
-	conn, err := h.Connect(ctx, server)
+	conn, err := client.Connect(ctx, server)
 	if err != nil {
 		return err
 	}
@@ -40,7 +40,7 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 		return fault.New(fault.InvalidRequest, "the database %q is a template, and is never dropped: use DeletionPolicy: Retain", name)
 	}
 	if !force && live.ConnectionLimit != halfDropped {
-		if err := h.checkEmpty(ctx, server, live); err != nil {
+		if err := checkEmpty(ctx, client, server, live); err != nil {
 			return err
 		}
 		if err := checkUnused(ctx, conn, name); err != nil {
@@ -50,12 +50,12 @@ func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) erro
 	return drop(ctx, conn, live, force)
 }
 
-func (h handlers) checkEmpty(ctx context.Context, server string, live *database) error {
+func checkEmpty(ctx context.Context, client *postgresql.Client, server string, live *database) error {
 	if !live.AllowsConnections || live.ConnectionLimit == 0 {
 		return fault.New(fault.InvalidRequest,
 			"the database %q accepts no connections, so it cannot be checked for tables. Let it accept them, or %s", live.Name, forceAdvice)
 	}
-	inside, err := h.ConnectTo(ctx, server, live.Name)
+	inside, err := client.ConnectTo(ctx, server, live.Name)
 	if err != nil {
 		return fmt.Errorf("checking %q for tables: %w", live.Name, err)
 	}

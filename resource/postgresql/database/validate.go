@@ -3,8 +3,8 @@ package database
 import (
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // encodings are those that a database can have, spelt as the server reads them back.
@@ -12,7 +12,7 @@ const encodings = "UTF8 SQL_ASCII LATIN1 LATIN2 LATIN3 LATIN4 LATIN5 LATIN6 LATI
 	"ISO_8859_5 ISO_8859_6 ISO_8859_7 ISO_8859_8 KOI8R KOI8U MULE_INTERNAL EUC_CN EUC_JP EUC_JIS_2004 EUC_KR EUC_TW " +
 	"WIN866 WIN874 WIN1250 WIN1251 WIN1252 WIN1253 WIN1254 WIN1255 WIN1256 WIN1257 WIN1258"
 
-func validate(m *Model) (problems schema.Problems) {
+func validate(m *Model) (problems sdk.Problems) {
 	postgresql.CheckName(&problems, "Name", m.Name)
 	postgresql.CheckRole(&problems, "Owner", m.Owner)
 	if m.Name != nil && strings.HasPrefix(*m.Name, draftMark) {

@@ -5,9 +5,8 @@ import (
 	"context"
 	_ "embed"
 
-	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -15,26 +14,23 @@ import (
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
+var Type = sdk.Define(postgresql.Service, sdk.Definition[*postgresql.Client, Model]{
 	Schema:   source,
-	Key:      []string{"Server", "Role", "Database", "ObjectType", "Schema", "Object", "FutureObjectsOf"},
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Role", "Database", "ObjectType", "Schema", "Object", "FutureObjectsOf"}},
 	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{postgresql.NewClient(env, config)}, nil
-	},
+	Find:     find, IsOwn: isOwn,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
-type handlers struct{ *postgresql.Client }
-
-func (h handlers) connect(ctx context.Context, s scope) (*postgresql.Conn, error) {
+func connect(ctx context.Context, client *postgresql.Client, s scope) (*postgresql.Conn, error) {
 	if s.objectType == onDatabase {
-		return h.Connect(ctx, s.server)
+		return client.Connect(ctx, s.server)
 	}
-	return h.ConnectTo(ctx, s.server, s.database)
+	return client.ConnectTo(ctx, s.server, s.database)
 }
 
-func (h handlers) survey(ctx context.Context, s scope) (*survey, error) {
-	conn, err := h.connect(ctx, s)
+func surveyOf(ctx context.Context, client *postgresql.Client, s scope) (*survey, error) {
+	conn, err := connect(ctx, client, s)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +38,8 @@ func (h handlers) survey(ctx context.Context, s scope) (*survey, error) {
 }
 
 // revise surveys the scope and changes it in one transaction, so no session sees a state in between.
-func (h handlers) revise(ctx context.Context, s scope, decide func(*survey) (*goal, error)) error {
-	conn, err := h.connect(ctx, s)
+func revise(ctx context.Context, client *postgresql.Client, s scope, decide func(*survey) (goal, error)) error {
+	conn, err := connect(ctx, client, s)
 	if err != nil {
 		return err
 	}
@@ -53,32 +49,36 @@ func (h handlers) revise(ctx context.Context, s scope, decide func(*survey) (*go
 			return err
 		}
 		goal, err := decide(live)
-		if goal == nil || err != nil {
+		if err != nil {
 			return err
 		}
-		return reach(ctx, conn, live, *goal)
+		return reach(ctx, conn, live, goal)
 	})
 }
 
-// Look has no stamp to go by, since privileges have no room for one.
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
-	live, err := h.survey(ctx, scopeOf(change.Desired))
+// find is Create's first look. It must see the grants that overlap this one too.
+func find(ctx context.Context, client *postgresql.Client, m *Model) ([]sdk.Object[Model], error) {
+	live, err := surveyOf(ctx, client, scopeOf(m))
 	if err != nil {
-		return engine.ByAbsence, refuseMissing(err)
+		return nil, refuseMissing(err)
 	}
-	return engine.ByAbsence, live.checkFree()
+	return nil, live.checkFree()
 }
 
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	s := scopeOf(change.Desired)
-	want := goal{s.level().Expand(change.Desired.Privileges), change.Desired.GrantOption != nil && *change.Desired.GrantOption}
-	return refuseMissing(h.revise(ctx, s, func(live *survey) (*goal, error) {
-		// An earlier try did all or nothing. Anything else came from another grant since the first look.
-		if live.shows(want) {
-			return nil, nil
-		}
-		return &want, live.checkFree()
+func goalOf(m *Model) goal {
+	return goal{scopeOf(m).level().Expand(m.Privileges), sdk.Value(m.GrantOption)}
+}
+
+func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	return refuseMissing(revise(ctx, client, scopeOf(change.Desired), func(live *survey) (goal, error) {
+		return goalOf(change.Desired), live.checkFree()
 	}))
+}
+
+// isOwn knows that an earlier try did all or nothing. Anything else came from another grant.
+func isOwn(ctx context.Context, client *postgresql.Client, m *Model) (bool, error) {
+	live, err := surveyOf(ctx, client, scopeOf(m))
+	return err == nil && live.shows(goalOf(m)), err
 }
 
 // refuseMissing is for Create, where what is missing is not the grant but something that it names.
@@ -89,31 +89,31 @@ func refuseMissing(err error) error {
 	return err
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	live, err := h.survey(ctx, scopeOf(key))
+func read(ctx context.Context, client *postgresql.Client, key *Model) (sdk.Object[Model], error) {
+	live, err := surveyOf(ctx, client, scopeOf(key))
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
 	if err := live.checkHeld(); err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
 	privileges, option := live.summary()
-	return &Model{Privileges: privileges, GrantOption: &option}, nil
+	return sdk.Object[Model]{Model: &Model{Privileges: privileges, GrantOption: &option}}, nil
 }
 
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
+func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	s := scopeOf(change.Desired)
-	return h.revise(ctx, s, func(live *survey) (*goal, error) {
+	return revise(ctx, client, s, func(live *survey) (goal, error) {
 		option := live.hasOptionThroughout()
 		if change.Desired.GrantOption != nil {
 			option = *change.Desired.GrantOption
 		}
-		return &goal{s.level().Expand(change.Desired.Privileges), option}, live.checkHeld()
+		return goal{s.level().Expand(change.Desired.Privileges), option}, live.checkHeld()
 	})
 }
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
-	return h.revise(ctx, scopeOf(change.Desired), func(live *survey) (*goal, error) {
-		return &goal{}, live.checkHeld()
+func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	return revise(ctx, client, scopeOf(change.Desired), func(live *survey) (goal, error) {
+		return goal{}, live.checkHeld()
 	})
 }

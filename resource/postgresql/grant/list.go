@@ -7,13 +7,14 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
+func list(ctx context.Context, client *postgresql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
 	only := scopeOf(filter)
-	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
-		home, err := h.Connect(ctx, server)
+	return db.Page(ctx, client.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		home, err := client.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}
@@ -28,7 +29,7 @@ func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Mod
 		}
 		var keys []*Model
 		for _, database := range databases {
-			conn, err := h.ConnectTo(ctx, server, database.Name)
+			conn, err := client.ConnectTo(ctx, server, database.Name)
 			if fault.Is(err, fault.NotFound) {
 				continue // dropped since
 			} else if err != nil {

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // The values of ObjectType.
@@ -25,12 +25,7 @@ const everyObject = "*"
 type scope struct{ server, role, database, objectType, schema, object, creator string }
 
 func scopeOf(m *Model) scope {
-	text := func(value *string) string {
-		if value == nil {
-			return ""
-		}
-		return *value
-	}
+	text := sdk.Value[string]
 	return scope{text(m.Server), text(m.Role), text(m.Database), text(m.ObjectType), text(m.Schema), text(m.Object), text(m.FutureObjectsOf)}
 }
 
@@ -82,7 +77,7 @@ func (s scope) String() string {
 	}
 }
 
-func validate(m *Model) (problems schema.Problems) {
+func validate(m *Model) (problems sdk.Problems) {
 	s := scopeOf(m)
 	if strings.EqualFold(s.role, postgresql.Public) {
 		if s.role != postgresql.Public {

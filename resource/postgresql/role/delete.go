@@ -4,19 +4,19 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-func (h handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	key := change.Desired
-	conn, err := h.Connect(ctx, *key.Server)
+	conn, err := client.Connect(ctx, *key.Server)
 	if err != nil {
 		return err
 	}
 	if key.ReassignOwnedTo != nil {
-		if err := h.reassign(ctx, conn, key); err != nil {
+		if err := reassign(ctx, client, conn, key); err != nil {
 			return err
 		}
 	}
@@ -40,7 +40,7 @@ type holding struct {
 	Owners []string
 }
 
-func (h handlers) reassign(ctx context.Context, conn *postgresql.Conn, key *Model) error {
+func reassign(ctx context.Context, client *postgresql.Client, conn *postgresql.Conn, key *Model) error {
 	if _, err := getToChange(ctx, conn, *key.Name); err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (h handlers) reassign(ctx context.Context, conn *postgresql.Conn, key *Mode
 		return err
 	}
 	for _, held := range holdings {
-		inside, err := h.ConnectTo(ctx, *key.Server, held.Database)
+		inside, err := client.ConnectTo(ctx, *key.Server, held.Database)
 		if fault.Is(err, fault.NotFound) {
 			continue // dropped since
 		} else if err != nil {

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -19,19 +18,18 @@ import (
 var source []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[db.Config, Model]{
-	Schema:   source,
-	Key:      []string{"Server", "Name"},
-	Validate: validate,
-	Open: func(env engine.Env, config db.Config) (engine.Handlers[Model], error) {
-		return handlers{postgresql.NewClient(env, config)}, nil
-	},
+var Type = sdk.Define(postgresql.Service, sdk.Definition[*postgresql.Client, Model]{
+	Schema:       source,
+	Identity:     sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
+	Validate:     validate,
+	BeforeCreate: beforeCreate,
+	Create:       create, Read: read, Update: update, Delete: remove, List: list,
 })
 
 // iamRole is the role whose members RDS logs in by token, and no longer by password.
 const iamRole = "rds_iam"
 
-func validate(m *Model) (problems schema.Problems) {
+func validate(m *Model) (problems sdk.Problems) {
 	postgresql.CheckRole(&problems, "Name", m.Name)
 	postgresql.CheckRole(&problems, "ReassignOwnedTo", m.ReassignOwnedTo)
 	if m.Name != nil && strings.HasPrefix(*m.Name, "pg_") {
@@ -60,8 +58,6 @@ func validate(m *Model) (problems schema.Problems) {
 }
 
 func isSet(flag *bool) bool { return flag != nil && *flag }
-
-type handlers struct{ *postgresql.Client }
 
 // role is a row of pg_roles. Its password is in pg_authid, which only a superuser may read.
 type role struct {
@@ -95,14 +91,14 @@ func get(ctx context.Context, conn *postgresql.Conn, name string) (*role, error)
 	return live, err
 }
 
-func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	conn, err := h.Connect(ctx, *key.Server)
+func read(ctx context.Context, client *postgresql.Client, key *Model) (sdk.Object[Model], error) {
+	conn, err := client.Connect(ctx, *key.Server)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
 	live, err := get(ctx, conn, *key.Name)
 	if err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
 	groups := db.Without(live.MemberOf, []string{iamRole})
 	for i, group := range groups {
@@ -110,17 +106,17 @@ func (h handlers) Read(ctx context.Context, key *Model) (*Model, error) {
 			groups[i] += " (not inherited)" // so that it shows as drift
 		}
 	}
-	return &Model{
+	return sdk.Object[Model]{Model: &Model{
 		RoleName: key.Name, Login: &live.Login, CreateDb: &live.CreateDb, CreateRole: &live.CreateRole,
 		ConnectionLimit:   &live.ConnectionLimit,
 		IamAuthentication: new(slices.Contains(live.MemberOf, iamRole)),
 		MemberOf:          groups,
-	}, nil
+	}, Stamp: live.Comment}, nil
 }
 
-func (h handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
-	return db.Page(ctx, h.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
-		conn, err := h.Connect(ctx, server)
+func list(ctx context.Context, client *postgresql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
+	return db.Page(ctx, client.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
+		conn, err := client.Connect(ctx, server)
 		if err != nil {
 			return nil, err
 		}

@@ -41,7 +41,7 @@ func TestCosts(t *testing.T) {
 		s.AsAdmin(t, "", "CREATE ROLE readers")
 		m := props{"Name": "app", "Password": postgresqltest.Password, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(m)
-		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 5})
 		s.Reads(id, "RoleName", `"app"`)
 		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
 		s.Exec(t, "", `DO $$ BEGIN FOR i IN 1..100 LOOP EXECUTE format('CREATE ROLE r%s IN ROLE readers', i); END LOOP; END $$`)

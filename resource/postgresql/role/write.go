@@ -8,48 +8,33 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-func (h handlers) Look(ctx context.Context, change *engine.Change[Model]) (engine.Claim, error) {
-	conn, err := h.Connect(ctx, *change.Desired.Server)
-	if err == nil {
-		_, err = isMade(ctx, conn, change)
-	}
+func beforeCreate(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if name := *change.Desired.Name; err == nil && conn.ReservesRole(name) {
-		err = fault.New(fault.InvalidRequest, "%q is the name of one of RDS's own roles: choose another", name)
+		return fault.New(fault.InvalidRequest, "%q is the name of one of RDS's own roles: choose another", name)
 	}
-	return engine.ByStamp, err
+	return err
 }
 
-// isMade reports whether an earlier try finished, and fails if the name is someone else's.
-func isMade(ctx context.Context, conn *postgresql.Conn, change *engine.Change[Model]) (bool, error) {
-	live, err := find(ctx, conn, *change.Desired.Name)
-	if live != nil && live.Comment != change.Stamp {
-		return false, fault.New(fault.AlreadyExists, "the role %q exists already", *change.Desired.Name)
-	}
-	return live != nil, err
-}
-
-func (h handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	conn, err := h.Connect(ctx, *change.Desired.Server)
+func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
 	return conn.Transact(ctx, func() error {
-		if made, err := isMade(ctx, conn, change); made || err != nil {
-			return err
-		}
 		name := postgresql.Ident(*change.Desired.Name)
 		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true}, change,
 			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgresql.Literal(change.Stamp))
 	})
 }
 
-func (h handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
-	conn, err := h.Connect(ctx, *change.Desired.Server)
+func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
 	if err != nil {
 		return err
 	}
@@ -74,7 +59,7 @@ func getToChange(ctx context.Context, conn *postgresql.Conn, name string) (*role
 }
 
 // alter runs the given statements, then those that make live match the change. It needs a transaction.
-func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *engine.Change[Model], statements ...string) error {
+func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *sdk.Change[Model], statements ...string) error {
 	want, name := change.Desired, postgresql.Ident(*change.Desired.Name)
 	groups := groupsOf(live, want)
 	join, leave := db.Without(groups, live.MemberOf), db.Without(live.MemberOf, groups)
@@ -124,7 +109,7 @@ func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *engin
 }
 
 // attributes names only what differs, because the server checks the admin's right to each one named.
-func attributes(live *role, change *engine.Change[Model]) (options []string) {
+func attributes(live *role, change *sdk.Change[Model]) (options []string) {
 	flag := func(keyword string, live bool, want *bool) {
 		switch {
 		case want == nil || *want == live:

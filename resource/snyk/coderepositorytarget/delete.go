@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -21,12 +21,12 @@ type deletion struct {
 	Asked    bool `json:"asked,omitzero"`
 }
 
-func (h *handlers) Delete(ctx context.Context, change *engine.Change[Model]) error {
+func remove(ctx context.Context, client *snyk.Client, change *sdk.Change[Model]) error {
 	var progress deletion
 	if err := change.Resume(&progress); err != nil {
 		return err
 	}
-	repo := h.repository(change.Desired)
+	repo := repositoryOf(client, change.Desired)
 	if err := repo.mustExist(ctx); err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func (d *deletion) awaitImport(ctx context.Context, repo *repository, declared *
 		return err
 	}
 	d.Projects = new(len(repo.projects))
-	return engine.Wait(quiet, "%q is new and may still be importing, which would bring it back; waiting for that to end, for at most %s",
+	return sdk.Wait(quiet, "%q is new and may still be importing, which would bring it back; waiting for that to end, for at most %s",
 		repo.name, (longImport - time.Since(created)).Round(time.Second))
 }
 
@@ -62,7 +62,7 @@ func (d *deletion) mayBeImporting(repo *repository, declared *Model) bool {
 	switch {
 	case !every(repo.projects, justImported):
 		return false
-	case !value(declared.AllowEmpty) && !every(declared.Branches, repo.hasBranch):
+	case !sdk.Value(declared.AllowEmpty) && !every(declared.Branches, repo.hasBranch):
 		return true
 	case d.Projects != nil:
 		return *d.Projects != len(repo.projects)

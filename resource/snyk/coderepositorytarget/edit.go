@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // wish is what a Create or an Update asks of every project, in Snyk's terms.
@@ -40,7 +41,9 @@ func newWish(desired, previous *Model) wish {
 	return w
 }
 
-func settingsOf(m *Model) snyk.Settings { return snyk.PullRequests(value(m.PullRequests)).Settings() }
+func settingsOf(m *Model) snyk.Settings {
+	return snyk.PullRequests(sdk.Value(m.PullRequests)).Settings()
+}
 
 // keeps spares a project whose branch Snyk does not name: no template could ask for it.
 func (w wish) keeps(p snyk.Project) bool {

@@ -3,6 +3,7 @@ package coderepositorytarget
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -10,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/rest"
 )
@@ -97,9 +98,9 @@ func (op *operation) source() snyk.Source {
 	owner, name := name[:slash], name[slash+1:]
 	switch op.repo.integration {
 	case gitLab:
-		return snyk.Source{ID: value(op.Desired.GitLabProjectId), Branch: branch}
+		return snyk.Source{ID: sdk.Value(op.Desired.GitLabProjectId), Branch: branch}
 	case bitbucketServer:
-		key, slug := cmp.Or(value(op.Desired.BitbucketProjectKey), owner), cmp.Or(value(op.Desired.BitbucketRepoSlug), name)
+		key, slug := cmp.Or(sdk.Value(op.Desired.BitbucketProjectKey), owner), cmp.Or(sdk.Value(op.Desired.BitbucketRepoSlug), name)
 		return snyk.Source{ProjectKey: key, RepoSlug: slug, Name: name, Branch: branch}
 	default:
 		return snyk.Source{Owner: owner, Name: name, Branch: branch}
@@ -108,7 +109,11 @@ func (op *operation) source() snyk.Source {
 
 // explainRefusal says what a status means for an import, where the organisation has just answered.
 func (op *operation) explainRefusal(err error) error {
-	status, words := rest.Status(err), rest.VendorMessage(err)
+	refusal, refused := errors.AsType[*rest.Refusal](err)
+	if !refused {
+		return err
+	}
+	status, words := refusal.Status, refusal.Message
 	refuse := func(code fault.Code, advice string) error {
 		return fault.New(code, "Snyk refused to import %s (%d: %s). %s", op.subject(), status, words, advice)
 	}
@@ -191,7 +196,7 @@ func (op *operation) unknownJob() error {
 		return op.outlast(fault.New(fault.GeneralServiceException, "Snyk has twice lost the job that imports %s, or the credentials have lost access to the organisation", op.subject()))
 	}
 	op.Import.Job, op.Import.Repeated = "", true
-	return engine.Wait(0, "Snyk no longer knows the job that imports %s; importing again", op.subject())
+	return sdk.Wait(0, "Snyk no longer knows the job that imports %s; importing again", op.subject())
 }
 
 // outlast holds back a failure while the import may be running. Nothing can stop an import, so it
@@ -200,14 +205,14 @@ func (op *operation) outlast(err error) error {
 	if op.Import.Since == 0 || op.Import.elapsed() >= longImport || fault.Is(err, fault.Throttling) {
 		return err
 	}
-	return engine.Wait(max(pollDelay(op.Import.elapsed()), fault.RetryAfter(err)), "waiting for the import of %s, which may still be running: %v", op.subject(), err)
+	return sdk.Wait(max(pollDelay(op.Import.elapsed()), fault.RetryAfter(err)), "waiting for the import of %s, which may still be running: %v", op.subject(), err)
 }
 
 func (op *operation) pending(detail string) error {
 	if more := len(op.Queue) - 1; more > 0 {
 		detail += fmt.Sprintf("; %d more to follow", more)
 	}
-	return engine.Wait(pollDelay(op.Import.elapsed()), "importing %s (%s%s)", op.subject(), op.Import.elapsed(), detail)
+	return sdk.Wait(pollDelay(op.Import.elapsed()), "importing %s (%s%s)", op.subject(), op.Import.elapsed(), detail)
 }
 
 func (op *operation) subject() string {

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -44,7 +44,7 @@ func (op *operation) judge(ctx context.Context, log snyk.Log) error {
 		return nil
 	case len(log.Manifests) > 0:
 		return fault.New(fault.InvalidRequest, "Snyk imported another branch in place of %s. %s: ask Snyk's support for it", op.subject(), customBranches)
-	case !value(op.Desired.AllowEmpty):
+	case !sdk.Value(op.Desired.AllowEmpty):
 		return fault.New(fault.InvalidRequest, "Snyk found nothing to scan on %s: check Branches, Files and ExcludedFolders, or set AllowEmpty to accept that", op.subject())
 	}
 	return nil
@@ -83,7 +83,7 @@ func (op *operation) checkTarget(ctx context.Context, log snyk.Log) error {
 		if op.Import.Looks++; op.Import.Looks > mostLooks {
 			return fault.New(fault.NotStabilized, "Snyk reports that it imported %s, but does not list the projects", op.subject())
 		}
-		return engine.Wait(lookDelay, "imported %s; waiting for Snyk to list the projects", op.subject())
+		return sdk.Wait(lookDelay, "imported %s; waiting for Snyk to list the projects", op.subject())
 	}
 	if repo.hasBranch(op.Queue[0]) || log.Name == "" || sameName(log.Name, repo.name) {
 		return nil

@@ -1,14 +1,14 @@
 package coderepositorytarget
 
 import (
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // operation is one call's share of a Create or an Update. Both import the branches in the queue,
 // one at a time, and then settle each project.
 type operation struct {
-	*engine.Change[Model]
+	*sdk.Change[Model]
 	progress
 	repo *repository
 }
@@ -47,8 +47,8 @@ type jobMark struct {
 	Logs int    `json:"logs"`
 }
 
-func (h *handlers) resume(change *engine.Change[Model]) (*operation, error) {
-	h.changed = h.repository(change.Desired)
-	op := &operation{Change: change, repo: h.changed}
+func resume(client *snyk.Client, change *sdk.Change[Model]) (*operation, error) {
+	op := &operation{Change: change, repo: repositoryOf(client, change.Desired)}
+	client.Changed = op.repo
 	return op, change.Resume(&op.progress)
 }

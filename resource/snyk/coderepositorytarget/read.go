@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 // model reports a setting only if every project has it. Any value that some project lacked might be
@@ -33,7 +34,7 @@ func (r *repository) model() *Model {
 		}
 	}
 	m.Active = shared(r.projects, func(p snyk.Project) bool { return p.Active })
-	if owner := shared(r.projects, func(p snyk.Project) string { return p.Owner }); value(owner) != "" {
+	if owner := shared(r.projects, func(p snyk.Project) string { return p.Owner }); sdk.Value(owner) != "" {
 		m.ProjectOwnerId = owner
 	}
 	// Weekly comes first: it is also what daily means for some projects.

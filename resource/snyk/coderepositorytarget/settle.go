@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 )
 
 const (
@@ -48,7 +48,7 @@ func (op *operation) settle(ctx context.Context) error {
 	case err != nil:
 		return err
 	case len(batch) < len(edits):
-		return engine.Wait(0, "changing the projects of %q (%d of %d to go)", op.repo.name, len(edits)-len(batch), len(op.repo.projects))
+		return sdk.Wait(0, "changing the projects of %q (%d of %d to go)", op.repo.name, len(edits)-len(batch), len(op.repo.projects))
 	}
 	// Should the read-back find more to do, such as a project that Snyk has just added, all have a new turn.
 	op.Settled, op.Kept = "", nil
@@ -88,19 +88,19 @@ func (op *operation) keepSettings(ctx context.Context, batch []edit) error {
 	if op.Kept = kept; err != nil {
 		return err
 	}
-	return engine.Wait(0, "returning pull request settings of %s to the integration's", count(len(unsaved), "project"))
+	return sdk.Wait(0, "returning pull request settings of %s to the integration's", count(len(unsaved), "project"))
 }
 
 // exemptUnobservable names what the target has no project to hold.
 func (op *operation) exemptUnobservable(wish wish) {
 	projects := slices.DeleteFunc(slices.Clone(op.repo.projects), func(p snyk.Project) bool { return !wish.keeps(p) })
-	if value(op.Desired.AllowEmpty) && !every(op.Desired.Branches, op.repo.hasBranch) {
+	if sdk.Value(op.Desired.AllowEmpty) && !every(op.Desired.Branches, op.repo.hasBranch) {
 		op.Unobservable("Branches")
 	}
 	if len(projects) == 0 {
 		op.Unobservable("ProjectTags", "BusinessCriticality", "Environment", "Lifecycle", "ProjectOwnerId", "Active")
 	}
-	if len(projects) == 0 || value(op.Desired.TestFrequency) == daily && every(projects, snyk.Project.CodeOrIaC) {
+	if len(projects) == 0 || sdk.Value(op.Desired.TestFrequency) == daily && every(projects, snyk.Project.CodeOrIaC) {
 		op.Unobservable("TestFrequency")
 	}
 	if !slices.ContainsFunc(projects, snyk.Project.OpenSource) {

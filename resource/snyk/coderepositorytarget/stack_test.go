@@ -15,6 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
 	"github.com/outboard-cfn/outboard/internal/retry"
+	"github.com/outboard-cfn/outboard/internal/testing/memnet"
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/sim"
@@ -68,7 +69,7 @@ type stack struct {
 
 	// snyk is nil in front of the real one.
 	snyk    *snyksim.Server
-	network *typetest.Network
+	network *memnet.Network
 	url     string
 }
 
@@ -85,7 +86,7 @@ func scenario(t *testing.T, name string, run func(s *stack)) {
 }
 
 func newStack(t testing.TB, options snyksim.Options) *stack {
-	s := &stack{TB: t, snyk: newSnyk(options), network: new(typetest.Network)}
+	s := &stack{TB: t, snyk: newSnyk(options), network: new(memnet.Network)}
 	s.client.Invoke = registry.Server{Handler: Type.Handle, Env: engine.Env{Transport: s.network}}.Invoke
 	s.serve(s.snyk)
 	return s

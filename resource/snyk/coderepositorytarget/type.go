@@ -6,13 +6,11 @@ package coderepositorytarget
 import (
 	"context"
 	_ "embed"
-	"slices"
+	"fmt"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/jsonvalue"
-	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/resource/snyk"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -20,11 +18,11 @@ import (
 var schemaJSON []byte
 
 // Type is the resource type.
-var Type = engine.Define(engine.Definition[snyk.Config, Model]{
+var Type = sdk.Define(snyk.Service, sdk.Definition[*snyk.Client, Model]{
 	Schema:   schemaJSON,
-	Key:      []string{"OrgId", "IntegrationType", "Repository"},
-	Validate: validate,
-	Open:     open,
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"OrgId", "IntegrationType", "Repository"}},
+	Validate: validate, Complete: complete,
+	Create: create, Read: read, Update: update, Delete: remove, List: listTargets,
 })
 
 // The integrations that differ from the rest.
@@ -40,10 +38,10 @@ var integrationTypes = []string{
 	"bitbucket-cloud", "bitbucket-connect-app", bitbucketServer, azureRepos,
 }
 
-func validate(m *Model) (problems schema.Problems) {
+func validate(m *Model) (problems sdk.Problems) {
 	for i, file := range m.Files {
 		if strings.HasPrefix(file, "/") || strings.HasPrefix(file, "./") {
-			problems.Add(jsonvalue.Index("Files", i), "is a path from the repository's root: write it without the leading / or ./")
+			problems.Add(fmt.Sprintf("Files[%d]", i), "is a path from the repository's root: write it without the leading / or ./")
 		}
 	}
 	if m.IntegrationType == nil {
@@ -61,44 +59,28 @@ func validate(m *Model) (problems schema.Problems) {
 	if integration == gitLab && m.GitLabProjectId == nil {
 		problems.Missing("GitLabProjectId", "is required for IntegrationType gitlab: GitLab shows it under Settings, General")
 	}
-	if integration != gitLab && strings.Count(value(m.Repository), "/") > 1 {
+	if integration != gitLab && strings.Count(sdk.Value(m.Repository), "/") > 1 {
 		problems.Add("Repository", "has two parts on %s, such as acme/payments", integration)
 	}
 	return problems
 }
 
-type handlers struct {
-	client     *snyk.Client
-	defaultOrg string
-	// changed is the repository that this call's Create or Update has worked on. The read-back need
-	// not search for its targets again.
-	changed *repository
-}
-
-func open(env engine.Env, config snyk.Config) (engine.Handlers[Model], error) {
-	client, err := snyk.Open(env, config)
-	if err != nil {
-		return nil, err
-	}
-	return &handlers{client: client, defaultOrg: config.OrgId}, nil
-}
-
-func (h *handlers) Complete(m *Model) error {
-	if m.OrgId == nil && h.defaultOrg == "" {
+func complete(client *snyk.Client, m *Model) error {
+	if m.OrgId == nil && client.DefaultOrg == "" {
 		return fault.New(fault.InvalidRequest, "OrgId: is missing; set it on the resource, or as Snyk.OrgId in the configuration")
 	}
 	if m.OrgId == nil {
-		m.OrgId = &h.defaultOrg
+		m.OrgId = &client.DefaultOrg
 	}
 	return nil
 }
 
-func (h *handlers) repository(key *Model) *repository {
-	return &repository{org: h.client.Org(*key.OrgId), integration: *key.IntegrationType, name: *key.Repository}
+func repositoryOf(client *snyk.Client, key *Model) *repository {
+	return &repository{org: client.Org(*key.OrgId), integration: *key.IntegrationType, name: *key.Repository}
 }
 
-func (h *handlers) Create(ctx context.Context, change *engine.Change[Model]) error {
-	op, err := h.resume(change)
+func create(ctx context.Context, client *snyk.Client, change *sdk.Change[Model]) error {
+	op, err := resume(client, change)
 	if err != nil {
 		return err
 	}
@@ -111,19 +93,20 @@ func (h *handlers) Create(ctx context.Context, change *engine.Change[Model]) err
 	return op.settle(ctx)
 }
 
-func (h *handlers) Read(ctx context.Context, key *Model) (*Model, error) {
-	repo := h.changed
-	if repo == nil {
-		repo = h.repository(key)
+func read(ctx context.Context, client *snyk.Client, key *Model) (sdk.Object[Model], error) {
+	// A read-back need not search for the targets again.
+	repo, changed := client.Changed.(*repository)
+	if !changed {
+		repo = repositoryOf(client, key)
 	}
 	if err := repo.mustExist(ctx); err != nil {
-		return nil, err
+		return sdk.Object[Model]{}, err
 	}
-	return repo.model(), nil
+	return sdk.Object[Model]{Model: repo.model()}, nil
 }
 
-func (h *handlers) Update(ctx context.Context, change *engine.Change[Model]) error {
-	op, err := h.resume(change)
+func update(ctx context.Context, client *snyk.Client, change *sdk.Change[Model]) error {
+	op, err := resume(client, change)
 	if err != nil {
 		return err
 	}
@@ -139,30 +122,20 @@ func (h *handlers) Update(ctx context.Context, change *engine.Change[Model]) err
 	return op.settle(ctx)
 }
 
-func (h *handlers) List(ctx context.Context, filter *Model, token string) ([]*Model, string, error) {
+func listTargets(ctx context.Context, client *snyk.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
 	integrations := integrationTypes
 	if filter.IntegrationType != nil {
 		integrations = []string{*filter.IntegrationType}
 	}
-	targets, next, err := h.client.Org(*filter.OrgId).TargetPage(ctx, snyk.TargetFilter{Integrations: integrations}, token)
-	var keys []*Model
+	targets, next, err := client.Org(*filter.OrgId).TargetPage(ctx, snyk.TargetFilter{Integrations: integrations}, token)
+	var objects []sdk.Object[Model]
 	for _, target := range targets {
 		name := target.Name
 		// Only on Azure can brackets be part of a repository's own name.
 		if target.Integration != azureRepos {
 			name, _ = cutBranch(name)
 		}
-		if !slices.ContainsFunc(keys, func(k *Model) bool { return *k.Repository == name && *k.IntegrationType == target.Integration }) {
-			keys = append(keys, &Model{OrgId: filter.OrgId, IntegrationType: &target.Integration, Repository: &name})
-		}
+		objects = append(objects, sdk.Object[Model]{Model: &Model{IntegrationType: &target.Integration, Repository: &name}})
 	}
-	return keys, next, err
-}
-
-// value returns what p points to, or the zero value for nil.
-func value[T any](p *T) (v T) {
-	if p != nil {
-		v = *p
-	}
-	return v
+	return objects, next, err
 }

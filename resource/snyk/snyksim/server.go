@@ -32,7 +32,7 @@ const (
 
 // Server is a simulated Snyk. The methods of its first organisation are its own.
 type Server struct {
-	*sim.Core
+	*sim.Server
 	*Org
 
 	options      Options
@@ -59,7 +59,7 @@ func New(options Options) *Server {
 		v1Limit:      sim.Limiter{PerMinute: 2000},
 		importTime:   2 * time.Second,
 	}
-	s.Core = sim.NewCore(sim.Vendor{Advance: s.advance, Finish: s.finish})
+	s.Server = sim.New(sim.Vendor{Advance: s.advance, Finish: s.finish})
 	s.Org = s.AddOrg(OrgID)
 
 	s.Handle("POST /oauth2/token", s.issueToken)
@@ -87,14 +87,9 @@ func New(options Options) *Server {
 	return s
 }
 
-// Prefixes lists the paths under which the simulator answers.
-func (*Server) Prefixes() []string {
-	return []string{"/rest/", "/v1/org/", "/oauth2/", "/sandbox/snyk/"}
-}
-
-// Config returns the configuration document for a simulator served at baseURL.
+// Config returns the configuration's section for a simulator served at baseURL.
 func (*Server) Config(baseURL string) map[string]any {
-	return sim.Object{"Snyk": sim.Object{"Token": Token, "OrgId": OrgID, "BaseUrl": baseURL}}
+	return sim.Object{"Token": Token, "OrgId": OrgID, "BaseUrl": baseURL}
 }
 
 // SetImportTime sets how long later imports take. It starts at two seconds.

@@ -1,0 +1,24 @@
+// Package mysql connects the MySQL types to a MySQL or MariaDB server, as an admin who is no superuser.
+package mysql
+
+import (
+	_ "embed"
+
+	"github.com/outboard-cfn/outboard/internal/db"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/sdk"
+)
+
+var (
+	//go:embed configuration.json
+	configuration []byte
+	//go:embed example.jsonc
+	example []byte
+)
+
+// Service is what the MySQL types share.
+var Service = &sdk.Service[db.Config, *Client]{
+	Name: "MySQL", Configuration: configuration, Example: example,
+	Open:  func(env sdk.Env, config db.Config) (*Client, error) { return NewClient(engine.Env(env), config), nil },
+	Close: (*Client).Close,
+}

@@ -1,0 +1,44 @@
+package database
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
+	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
+)
+
+func TestSuites(t *testing.T) {
+	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
+		s.AsAdmin(t, "", "CREATE ROLE shop_owner", "CREATE ROLE shop_heir", "CREATE ROLE intruder", `CREATE DATABASE "Shop"`)
+		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
+			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "Shop")
+			alter := func(live typetest.Model, change string) {
+				s.Exec(stage, "", "ALTER DATABASE "+postgresql.Ident(fmt.Sprint(live["Name"]))+" "+change)
+			}
+			return typetest.Vendor{
+				Config:    s.Config(),
+				Inventory: func() []string { return s.Inventory(stage) },
+				Drift: map[string]func(typetest.Model){
+					"Owner":           func(live typetest.Model) { alter(live, "OWNER TO intruder") },
+					"ConnectionLimit": func(live typetest.Model) { alter(live, "CONNECTION LIMIT 777") },
+				},
+				Random: random,
+			}
+		}})
+	})
+}
+
+func random(r *rand.Rand, previous typetest.Model) typetest.Model {
+	m := typetest.Model{"Server": "main", "Name": dbstack.AwkwardText(r)}
+	if previous != nil {
+		m["Name"] = previous["Name"]
+	}
+	dbstack.Maybe(r, m, "Owner", "shop_owner", "shop_heir")
+	dbstack.Maybe(r, m, "ConnectionLimit", -1, 20, 2147483647)
+	dbstack.Maybe(r, m, "ForceDelete", true, false)
+	return m
+}
