@@ -53,6 +53,11 @@ linters:
           deny:
             - pkg: github.com/outboard-cfn/outboard/internal/testing
               desc: nothing that ships imports test scaffolding
+        vendors:
+          files: ["!$test", "**/resource/*/**", "!**/resource/mysql/**", "!**/resource/postgresql/**", "!**/cmd/resource/**"]
+          deny:
+            - pkg: github.com/outboard-cfn/outboard/internal
+              desc: an HTTP vendor is built on sdk/ alone, as a user's own type is
     gocognit:
       min-complexity: 35
     nolintlint:

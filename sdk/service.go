@@ -42,7 +42,7 @@ type Simulator interface {
 	// Config returns the service's section of a configuration that leads to the simulator at baseURL.
 	Config(baseURL string) map[string]any
 	// Inventory describes every object, a line each. Equal states give equal lines, so a line holds
-	// no id, time or stamp. Nor does it hold a secret.
+	// no id or time; the suites overlook stamps. Nor does it hold a secret.
 	Inventory() []string
 }
 

@@ -55,7 +55,7 @@ func open(env sdk.Env, config Config) (*Client, error) {
 	return &Client{api, config.TeamId}, err
 }
 
-func classify(r *rest.Refusal) {
+func classify(r *rest.ResponseError) {
 	switch {
 	case r.Status == http.StatusPaymentRequired:
 		r.Code, r.Advice = fault.ServiceLimitExceeded, "The team's Gremlin plan does not cover this scenario"

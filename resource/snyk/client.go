@@ -60,7 +60,7 @@ func open(env sdk.Env, config Config) (*Client, error) {
 	return c, err
 }
 
-func classify(r *rest.Refusal) {
+func classify(r *rest.ResponseError) {
 	r.Message = explain(r.Header, r.Body)
 	switch r.Status {
 	case http.StatusUnauthorized:

@@ -35,7 +35,7 @@ type API struct {
 	// must first be fetched.
 	Authorize func(ctx context.Context) (string, error)
 	// Classify, if set, corrects what a reply other than 2xx means, and picks out the vendor's message.
-	Classify func(refusal *Refusal)
+	Classify func(refusal *ResponseError)
 }
 
 // Client talks to one API for the length of a handler's call. It is safe for concurrent use.
@@ -77,7 +77,7 @@ type Request struct {
 
 // Do sends the request and returns the header of a 2xx reply. The body is decoded into reply, as
 // JSON unless reply is a *string, which gets the text as it is. With a nil reply it is ignored.
-// Any other status is an error that wraps a [Refusal].
+// Any other status is an error that wraps a [ResponseError].
 func (c *Client) Do(ctx context.Context, r Request, reply any) (http.Header, error) {
 	request, err := c.build(ctx, r)
 	if err != nil {

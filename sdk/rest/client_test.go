@@ -138,7 +138,7 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 }
 
 func TestStatusesBecomeCodes(t *testing.T) {
-	api := API{Classify: func(r *Refusal) {
+	api := API{Classify: func(r *ResponseError) {
 		switch r.Message = strings.ToUpper(string(r.Body)); r.Status {
 		case 402:
 			r.Code, r.Advice = fault.ServiceLimitExceeded, "Buy more"
@@ -264,7 +264,7 @@ func TestABasePathPrecedesEveryRequest(t *testing.T) {
 }
 
 func TestAVendorCanThrottleWith403(t *testing.T) {
-	api := API{Classify: func(r *Refusal) {
+	api := API{Classify: func(r *ResponseError) {
 		if r.Header.Get("X-RateLimit-Remaining") == "0" || bytes.Contains(r.Body, []byte("secondary")) {
 			r.Code = fault.Throttling
 		}

@@ -15,9 +15,9 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// Refusal is a reply other than 2xx. API.Classify may change its last four fields. A caller finds it
+// ResponseError is a reply other than 2xx. API.Classify may change its last four fields. A caller finds it
 // in an error with errors.As.
-type Refusal struct {
+type ResponseError struct {
 	// Method is the request's.
 	Method string
 	Status int
@@ -38,7 +38,7 @@ type Refusal struct {
 	text string
 }
 
-func (r *Refusal) Error() string { return r.text }
+func (r *ResponseError) Error() string { return r.text }
 
 func usualCode(status int) fault.Code {
 	switch status {
@@ -64,7 +64,7 @@ func usualCode(status int) fault.Code {
 	return fault.GeneralServiceException
 }
 
-func (r *Refusal) usualAdvice() string {
+func (r *ResponseError) usualAdvice() string {
 	switch {
 	case r.Code == fault.InvalidCredentials:
 		return "Check the credentials in the configuration"
@@ -77,13 +77,13 @@ func (r *Refusal) usualAdvice() string {
 	}
 }
 
-func (r *Refusal) isWebPage() bool {
+func (r *ResponseError) isWebPage() bool {
 	return strings.HasPrefix(http.DetectContentType(r.Body), "text/html")
 }
 
 // Status returns the status of the reply that err reports, or 0 if it reports none.
 func Status(err error) int {
-	if r, ok := errors.AsType[*Refusal](err); ok {
+	if r, ok := errors.AsType[*ResponseError](err); ok {
 		return r.Status
 	}
 	return 0
@@ -91,7 +91,7 @@ func Status(err error) int {
 
 func (c *Client) refused(request *http.Request, response *http.Response, body []byte, codes map[int]fault.Code) error {
 	status := response.StatusCode
-	r := &Refusal{
+	r := &ResponseError{
 		Method: request.Method, Status: status, Header: response.Header, Body: body,
 		Code: cmp.Or(codes[status], usualCode(status)), RetryAfter: retryAfter(response, time.Now()),
 	}

@@ -75,7 +75,7 @@ func (c Checkout) registry(types []Type) ([]byte, error) {
 	if !found {
 		return nil, fmt.Errorf("%s must end its Resources with the line %q", registryFile, registryMark)
 	}
-	text = append(head, registryMark...)
+	text = slices.Concat(head, []byte(registryMark))
 	for _, t := range types {
 		text = fmt.Appendf(text, `
   %[1]s%[2]s:

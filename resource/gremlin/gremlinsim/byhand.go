@@ -3,7 +3,6 @@ package gremlinsim
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"slices"
 	"time"
 
@@ -34,8 +33,8 @@ func (s *Server) Scenarios() (scenarios []Scenario) {
 	return scenarios
 }
 
-// Inventory describes every scenario, a line each, sorted. It shows no id, time
-// or stamp, so equal states give equal lines, and of a header's value only a digest.
+// Inventory describes every scenario, a line each, sorted. It shows no id or time,
+// so equal states give equal lines, and of a header's value only a digest.
 func (s *Server) Inventory() (lines []string) {
 	s.Do(func() {
 		for _, c := range s.scenarios {
@@ -59,8 +58,6 @@ func (c *Scenario) describe() string {
 		}
 	}
 	return fmt.Sprintf("gremlin scenario %s %q description=%q hypothesis=%q pass=%s archived=%t runs=%d observers=%d steps=%s",
-		c.team, c.Name, stampForm.ReplaceAllString(c.Description, "outboard_v1_..."), c.Hypothesis,
+		c.team, c.Name, c.Description, c.Hypothesis,
 		c.PassCriteria, c.Archived, c.Runs, len(c.Observers), sim.JSON(steps))
 }
-
-var stampForm = regexp.MustCompile(`outboard_v1_[0-9a-f]{32}`)

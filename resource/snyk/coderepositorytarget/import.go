@@ -109,7 +109,7 @@ func (op *operation) source() snyk.Source {
 
 // explainRefusal says what a status means for an import, where the organisation has just answered.
 func (op *operation) explainRefusal(err error) error {
-	refusal, refused := errors.AsType[*rest.Refusal](err)
+	refusal, refused := errors.AsType[*rest.ResponseError](err)
 	if !refused {
 		return err
 	}
