@@ -60,10 +60,15 @@ func (c *Change[Model]) Unobservable(properties ...string) {
 }
 
 // Wait is what a handler returns while the vendor is still working. The stack shows the message, and
-// the handler is called again after the delay, which is rounded up to a second. Once Create has set
-// the vendor's id, it is Update that is called, as after a lost reply: so have Update wait as well.
-// Read and List, and a Create that has no id yet, can wait only for as long as one call may take,
-// some 20 and 40 seconds.
+// the handler is called again after the delay, which is rounded up to a second.
+//
+// A Create that waits has begun to make its object. Once it has set the vendor's id, it is Update that
+// is called, as after a lost reply: so have Update wait as well. Read and List, and a Create that has
+// no id yet, can wait only for as long as one call may take, some 20 and 40 seconds.
 func Wait(delay time.Duration, format string, args ...any) error {
 	return engine.Wait(delay, format, args...)
 }
+
+// NeedsConsent marks the error of a Delete that Definition.Consent would have let through. The error
+// says what is in the way, and Outboard adds how to go on.
+func NeedsConsent(refusal error) error { return engine.NeedsConsent(refusal) }

@@ -37,7 +37,8 @@ type Definition[Client, Model any] struct {
 
 	// Update writes what differs between change.Desired and the live object, or fails with
 	// fault.NotFound. It leaves a nil property alone, unless change.Previous has it: that one was
-	// removed and has no default in the schema, so Update restores the vendor's.
+	// removed and has no default in the schema, so Update restores the vendor's. It sets a secret
+	// that differs from change.Previous's, and Outboard makes it differ whenever it must be set again.
 	Update func(ctx context.Context, client Client, change *Change[Model]) error
 
 	// Delete removes the object, or fails with fault.NotFound. change.Desired holds the key and, if
@@ -50,6 +51,10 @@ type Definition[Client, Model any] struct {
 	List func(ctx context.Context, client Client, filter *Model, token string) (objects []Object[Model], next string, err error)
 
 	// The rest is optional.
+
+	// Consent names the write-only boolean property, such as ForceDelete, without which Delete
+	// destroys none of the users' data. Delete refuses with [NeedsConsent].
+	Consent string
 
 	// Validate reports what the schema cannot express. It needs no vendor, and also runs on partial
 	// models, such as keys and templates with values not yet known, so any field may be nil.
@@ -69,8 +74,13 @@ type Definition[Client, Model any] struct {
 	// CanStamp is for a Named type whose objects can bear a stamp on some servers only.
 	CanStamp func(ctx context.Context, client Client, m *Model) (bool, error)
 
+	// Restamp replaces an object's stamp with change.Stamp, when a stack updates what another had
+	// marked. A Named or Upsert type with Identity.OwnStamp needs it.
+	Restamp func(ctx context.Context, client Client, change *Change[Model]) error
+
 	// IsOwn is asked when Create meets an object without a stamp that was absent at the first look.
-	// It reports whether an earlier try could have made it. Without IsOwn the answer is yes.
+	// It reports whether an earlier try could have made it, which it cannot if the object holds data.
+	// Without IsOwn the answer is yes, unless a Named type's Create was interrupted for minutes.
 	IsOwn func(ctx context.Context, client Client, m *Model) (bool, error)
 }
 

@@ -15,9 +15,9 @@ type properties = map[string]any
 // erased returns the definition without its Go types. A handler that is nil stays nil.
 func (d Definition[Client, Model]) erased() engine.Definition {
 	e := engine.Definition{
-		Schema: d.Schema, Identity: d.Identity.erased(), Model: reflect.TypeFor[Model](),
+		Schema: d.Schema, Identity: d.Identity.erased(), Model: reflect.TypeFor[Model](), Consent: d.Consent,
 		BeforeCreate: eraseChange(d.BeforeCreate), Create: eraseChange(d.Create), Update: eraseChange(d.Update), Delete: eraseChange(d.Delete),
-		CanStamp: eraseQuery(d.CanStamp, unchanged), IsOwn: eraseQuery(d.IsOwn, unchanged),
+		Restamp: eraseChange(d.Restamp), CanStamp: eraseQuery(d.CanStamp, unchanged), IsOwn: eraseQuery(d.IsOwn, unchanged),
 		Read: eraseQuery(d.Read, eraseObject), Find: eraseQuery(d.Find, eraseObjects),
 	}
 	if d.Validate != nil {

@@ -27,7 +27,8 @@ const (
 )
 
 // Identity says what names an object. A stamp marks one as the work of one Create. It is a short
-// text such as "outboard_v1_3c469e9d6c5875d37a43f353d4f88e61".
+// text such as "outboard_v1_3c469e9d6c5875d37a43f353d4f88e61". Where another stack could make an object
+// with the same Id, the stamp also names the stack, and no other stack's Delete is let through.
 type Identity struct {
 	Kind Kind
 

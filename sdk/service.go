@@ -59,6 +59,9 @@ type Env struct {
 	Log *slog.Logger
 	// Secrets are removed from every message and record.
 	Secrets *Secrets
+	// ForChange says that the call is part of a Create, Update or Delete. A client must then refuse a
+	// read-only replica, whose answers may lag and so are no evidence of what exists.
+	ForChange bool
 }
 
 // Secrets is a set of strings to hide. It holds those of the request and the configuration. Call

@@ -56,6 +56,7 @@ func bind(action engine.Action) func(handler.Request, *Model, *Model) (handler.P
 			TypeName:        target.Type.Name(),
 			Action:          action,
 			Token:           token,
+			Stack:           r.RequestContext.StackID,
 			Properties:      jsonvalue.Raw(desired),
 			Previous:        jsonvalue.Raw(previous),
 			Config:          jsonvalue.Raw(config),

@@ -53,7 +53,10 @@ func Run(ctx context.Context, system System, args []string) int {
 	}
 	root := a.root()
 	root.SetArgs(append([]string{}, args...)) // given nil, cobra reads os.Args
-	command, err := root.ExecuteContextC(ctx)
+	command, err := root, checkPairs(args)
+	if err == nil || args[0] == cobra.ShellCompRequestCmd || args[0] == cobra.ShellCompNoDescRequestCmd {
+		command, err = root.ExecuteContextC(ctx)
+	}
 	switch {
 	case err == nil:
 		return exitOK
@@ -126,7 +129,8 @@ func arguments(names ...string) cobra.PositionalArgs {
 		case len(args) < len(names):
 			return fmt.Errorf("%s is missing", names[len(args)])
 		case len(args) > len(names):
-			return fmt.Errorf("unexpected argument %q", args[len(names)])
+			// It is not quoted, since it may be the rest of a secret.
+			return fmt.Errorf("unexpected argument: this command takes %s. Put quotes around a value with spaces", count(len(names), "argument"))
 		}
 		return nil
 	}

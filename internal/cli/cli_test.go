@@ -57,7 +57,7 @@ func (o outcome) expect(t *testing.T, code int, texts ...string) outcome {
 
 func TestMistakesInTheCommandLinePointToHelp(t *testing.T) {
 	run(t, "versio").expect(t, exitError, "Did you mean", "version", "Run 'outboard --help'")
-	run(t, "version", "extra").expect(t, exitError, `unexpected argument "extra"`, "Run 'outboard version --help'")
+	run(t, "version", "extra").expect(t, exitError, "unexpected argument", "Run 'outboard version --help'")
 	run(t, "version", "--output", "xml").expect(t, exitError, "use text or json")
 }
 

@@ -68,7 +68,7 @@ unfinished deployment back first.`,
 	a.vendorFlags(command, &flags)
 	a.yesFlag(command)
 	flags.templateFlags(command)
-	flags.retainFlag(command)
+	flags.deletionFlags(command)
 	return command
 }
 
@@ -99,7 +99,7 @@ retains them. It goes by the last deployment; the template only says where the s
 	a.vendorFlags(command, &flags)
 	a.yesFlag(command)
 	flags.stateFlag(command)
-	flags.retainFlag(command)
+	flags.deletionFlags(command)
 	return command
 }
 

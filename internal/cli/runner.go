@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -16,12 +17,14 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/stack"
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // runFlags are the flags of the commands that call handlers. Each command has those it needs.
 type runFlags struct {
-	state                                  string
-	parameters, values, references, retain []string
+	state                                               string
+	parameters, values, references, retain, forceDelete []string
 }
 
 // vendorFlags gives a command what it takes to reach vendors and report.
@@ -42,8 +45,21 @@ func (f *runFlags) templateFlags(command *cobra.Command) {
 		"a value that only AWS knows, as `NAME=VALUE`, where NAME is like\nVpc, Db.Endpoint.Address, AWS::Region or import:Name")
 }
 
-func (f *runFlags) retainFlag(command *cobra.Command) {
-	command.Flags().StringSliceVar(&f.retain, "retain", nil, "let go of the objects of these `resources` where they would be deleted")
+func (f *runFlags) deletionFlags(command *cobra.Command) {
+	command.Flags().StringArrayVar(&f.retain, "retain", nil, "let go of the objects of these `resources`, or of one Id, where they would be deleted")
+	command.Flags().StringArrayVar(&f.forceDelete, "force-delete", nil, "delete the objects of these `resources`, or of one Id, even if they hold data")
+}
+
+// names splits lists of logical ids. An Id, which has colons, may have commas of its own.
+func names(given []string) (all []string) {
+	for _, text := range given {
+		if strings.Contains(text, ":") {
+			all = append(all, text)
+		} else {
+			all = slices.AppendSeq(all, strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }))
+		}
+	}
+	return all
 }
 
 // statePath finds the state file from --state, or else from the template in args.
@@ -96,10 +112,26 @@ func pairs(flag string, given []string) (map[string]string, error) {
 	return values, nil
 }
 
+// checkPairs finds a name that a space parts from its value, before anything quotes that value as a
+// stray argument or an unknown flag.
+func checkPairs(args []string) error {
+	for i := 1; i < len(args); i++ {
+		if flag := args[i-1]; slices.Contains([]string{"-p", "--parameter", "--value", "--resolve"}, flag) && !strings.Contains(args[i], "=") {
+			return fmt.Errorf("%s takes a name and a value joined by =, with no space", flag)
+		}
+	}
+	return nil
+}
+
 // readConfig returns the configuration document, its dynamic references unresolved.
 func (a *app) readConfig() (json.RawMessage, error) {
+	var sections []*schema.Node
+	for _, service := range engine.ServicesOf(a.Catalog) {
+		i := slices.IndexFunc(a.Catalog, func(t *engine.Type) bool { return t.Service() == service.Name })
+		sections = append(sections, a.Catalog[i].Schema().Config)
+	}
 	if a.configPath != "" {
-		return document.ReadConfig(a.configPath)
+		return document.ReadConfig(a.configPath, sections...)
 	}
 	text := a.Getenv("OUTBOARD_CONFIG")
 	switch {
@@ -108,13 +140,13 @@ func (a *app) readConfig() (json.RawMessage, error) {
 	case !json.Valid([]byte(text)):
 		return nil, errors.New("OUTBOARD_CONFIG must hold the configuration itself, as JSON; to name a file, pass --config FILE")
 	default:
-		return document.ParseConfig("OUTBOARD_CONFIG", []byte(text))
+		return document.ParseConfig("OUTBOARD_CONFIG", []byte(text), sections...)
 	}
 }
 
 // withRunner shows progress for the length of work, and returns the events beside work's error.
 func (a *app) withRunner(ctx context.Context, f *runFlags, work func(*stack.Runner) error) ([]stack.Event, error) {
-	options := stack.Options{Catalog: a.Catalog, Env: a.Env, Retain: f.retain}
+	options := stack.Options{Catalog: a.Catalog, Env: a.Env, Retain: names(f.retain), ForceDelete: names(f.forceDelete)}
 	var err error
 	if options.Config, err = a.readConfig(); err != nil {
 		return nil, err

@@ -36,6 +36,12 @@ func (s *Server) WithoutTLS() error {
 		"%s offers no TLS: turn it on there, or set Tls to disable in the %s configuration to accept a plain connection", s, s.kind.section)
 }
 
+// ReadOnly refuses a replica for a change. It is transient, since a failover looks the same.
+func (s *Server) ReadOnly() error {
+	return fault.New(fault.ServiceInternalError,
+		"%s is read-only, so it cannot say what exists or change it. Unless a failover is under way, it is a replica: name the writer", s)
+}
+
 // LoginRefused explains the server's refusal of the admin's credentials.
 func (s *Server) LoginRefused(err error) error {
 	advice := "check the user name and password"

@@ -122,3 +122,21 @@ func TestARefusedReferenceIsNotFetched(t *testing.T) {
 		t.Errorf("got %v after %d requests", err, store.requests)
 	}
 }
+
+func TestWhatWasMeantAsAReferenceIsNeverTakenForText(t *testing.T) {
+	for _, text := range []string{
+		"{{ resolve:secretsmanager:s3cret }}", "{{Resolve:ssm:s3cret}}", "{{resolve :ssm:s3cret}}", "{ {resolve:ssm:s3cret}}", "{{\u00a0resolve:ssm:s3cret}}",
+		"{resolve:ssm:s3cret}", "${resolve:ssm-secure:s3cret}", "resolve:secretsmanager:s3cret", "{{reslove:secretsmanager:s3cret}}",
+		"{{secretsmanager:s3cret}}", "{{resolve ssm:s3cret}}", "{{resolve: ssm:s3cret}}", "{{resolve:ssm:s3cret}", "{{resolve:s3cret}}",
+		"{{resolve:ssm:a}}-{{ resolve:ssm:s3cret }}",
+	} {
+		if _, err := Find(text); !Contains(text) || !fault.Is(err, fault.InvalidRequest) || strings.Contains(err.Error(), "s3cret") {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+	for _, text := range []string{"{{ name }}", "{{ssm:/a/b}}", "resolve: the incident", "we resolve:ssm: later", "{{ resolver }}", "x{7:resolve"} {
+		if found, err := Find(text); Contains(text) || found != nil || err != nil {
+			t.Errorf("%s: got %v, %v", text, found, err)
+		}
+	}
+}

@@ -8,8 +8,10 @@ package dynref
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -52,15 +54,36 @@ func (r Reference) Confidential() bool {
 }
 
 // Contains reports whether text holds a reference, well formed or not.
-func Contains(text string) bool { return strings.Contains(text, opening) }
+func Contains(text string) bool {
+	return strings.ContainsAny(text, "{:") && attempt().MatchString(text)
+}
 
-// Find returns the references in text, in order. A malformed one is an InvalidRequest error.
+// attempt matches the start of what was plainly meant as a reference, in any case and spacing. That is
+// two of these three: the double brace, the word resolve, and a service. Other tools' placeholders
+// do not match, Systems Manager's own {{ssm:name}} among them.
+var attempt = sync.OnceValue(func() *regexp.Regexp {
+	const gap, service = `[\s\pZ\p{Cf}]*`, `(?:secrets?[-_ ]?manager|ssm(?:[-_]?secure)?)`
+	const braces, colon = `\{` + gap + `\{` + gap, gap + `:+` + gap
+	return regexp.MustCompile(`(?i)` + braces + `resolve` + colon +
+		`|(?:^|\{)` + gap + `resolve` + colon + service + colon +
+		`|` + braces + `[a-z]{5,9}(?:` + colon + `|[ ;.])` + service + colon +
+		`|` + braces + `secretsmanager` + colon)
+})
+
+// Spelling says how a reference is written, for a message that must not quote the faulty one.
+const Spelling = "write {{resolve:secretsmanager:NAME:SecretString:KEY}} or {{resolve:ssm:NAME}}, in lower case and without spaces"
+
+// Find returns the references in text, in order. A malformed one is an InvalidRequest error, which
+// does not quote it: it may be a password after all.
 func Find(text string) ([]Reference, error) {
 	var found []Reference
 	for {
-		start := strings.Index(text, opening)
-		if start < 0 {
+		if !Contains(text) {
 			return found, nil
+		}
+		start := attempt().FindStringIndex(text)[0]
+		if !strings.HasPrefix(text[start:], opening) {
+			return nil, fault.New(fault.InvalidRequest, "a dynamic reference is misspelt: %s", Spelling)
 		}
 		body, rest, closed := strings.Cut(text[start+len(opening):], closing)
 		if !closed {
@@ -68,7 +91,7 @@ func Find(text string) ([]Reference, error) {
 		}
 		reference, err := parse(body)
 		if err != nil {
-			return nil, fault.New(fault.InvalidRequest, "the dynamic reference %q %w", opening+body+closing, err)
+			return nil, fault.New(fault.InvalidRequest, "the dynamic reference %w", err)
 		}
 		found, text = append(found, reference), rest
 	}

@@ -43,7 +43,7 @@ func (r *Resolver) String(ctx context.Context, text string) (string, error) {
 // JSON resolves the references in every string value of document, which comes back untouched if it
 // has none. An error names the place.
 func (r *Resolver) JSON(ctx context.Context, document json.RawMessage) (json.RawMessage, error) {
-	// An escape could spell the opening in another way.
+	// An escape could spell the opening in another way. The engine refuses a misspelt one.
 	if !bytes.Contains(document, []byte(opening)) && !bytes.Contains(document, []byte(`\u`)) {
 		return document, nil
 	}

@@ -26,7 +26,10 @@ func (c *call) update(ctx context.Context) error {
 	if err := c.apply(ctx, c.previous); err != nil {
 		return err
 	}
-	return c.readBack(ctx)
+	if err := c.readBack(ctx); err != nil {
+		return err
+	}
+	return c.restamp(ctx)
 }
 
 // readsFirst reports whether an Update or Delete begins with a Read: to keep the stamp, to find
@@ -43,7 +46,7 @@ func (c *call) apply(ctx context.Context, previous properties) error {
 		if err != nil {
 			return err
 		}
-		desired = c.identity.keepingStamp(desired, live)
+		desired = c.identity.keepingStamp(desired, live, c.renewed(live))
 	}
 	_, err := c.change(ctx, c.definition.Update, desired, previous)
 	return c.explainRename(ctx, err)
@@ -87,8 +90,9 @@ func (c *call) delete(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	switch _, err := c.observe(ctx); {
-	case fault.Is(err, fault.NotFound):
+	c.state.Deleted = true
+	switch live, err := c.observe(ctx); {
+	case fault.Is(err, fault.NotFound), err == nil && c.isAnothers(live):
 		return nil
 	case err != nil:
 		return err
@@ -99,14 +103,22 @@ func (c *call) delete(ctx context.Context) error {
 
 // destroy runs Delete.
 func (c *call) destroy(ctx context.Context) error {
-	if c.readsFirst() {
-		live, err := c.observe(ctx)
-		if err != nil {
+	if c.readsFirst() || c.stack() != "" {
+		switch live, err := c.observe(ctx); {
+		case fault.Is(err, fault.NotFound) && !c.readsFirst():
+			// Delete may still find something half made.
+		case err != nil:
 			return err
+		case c.isAnothers(live):
+			return c.anothersObject()
+		default:
+			if err := c.removeDeadTwins(ctx, live); err != nil {
+				return err
+			}
 		}
-		if err := c.removeDeadTwins(ctx, live); err != nil {
-			return err
-		}
+	}
+	if c.state.Deleted && !c.VendorChoosesID() {
+		delete(c.desired, c.definition.Consent) // What is there after an accepted Delete may be someone's new object.
 	}
 	_, err := c.change(ctx, c.definition.Delete, c.desired, nil)
 	if c.readsFirst() && fault.Is(err, fault.NotFound) {

@@ -65,7 +65,7 @@ func (t *Type) Handle(ctx context.Context, env Env, request Request) Event {
 	c := &call{Type: t, env: env.Complete(), request: request, result: Event{OperationStatus: Success}}
 	limit := readLimit
 	if c.changes() {
-		limit = changeLimit
+		limit, c.env.ForChange = changeLimit, true
 	}
 	if deadline, ok := ctx.Deadline(); ok {
 		limit = min(limit, time.Until(deadline)-answerTime)
@@ -157,6 +157,9 @@ func (c *call) report(err error) Event {
 	if c.state.ID != "" {
 		c.declared[IDProperty] = c.state.ID
 	}
+	if c.state.Due = 0; c.state.Claimed && !c.state.Made {
+		c.state.Due = now.Add(wait.delay).Unix()
+	}
 	return Event{
 		OperationStatus:      InProgress,
 		Message:              wait.message,
@@ -168,7 +171,7 @@ func (c *call) report(err error) Event {
 
 // failure shows the Id if, and only if, a rollback should delete what it names.
 func (c *call) failure(err error) Event {
-	event := Failure(err)
+	event := Failure(c.advise(err))
 	notOurs := fault.NotFound
 	if c.request.Action == Create {
 		notOurs = fault.AlreadyExists

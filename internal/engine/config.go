@@ -5,8 +5,8 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -36,8 +36,10 @@ func (t *Type) withClient(env Env, config json.RawMessage, use func(client any) 
 	if err := t.verified(); err != nil {
 		return err
 	}
-	document, err := jsonvalue.Object(config)
-	if err != nil {
+	document, err := jsonvalue.Bounded(config)
+	if errors.Is(err, jsonvalue.ErrTooLarge) {
+		return fault.New(fault.InvalidTypeConfiguration, "the configuration is %w", err)
+	} else if err != nil {
 		return fault.New(fault.InvalidTypeConfiguration, "the configuration is not a JSON object: %w", err)
 	}
 	hide(env, t.Schema().Config, document)
@@ -70,9 +72,9 @@ func hide(env Env, root *schema.Node, object map[string]any) {
 func unresolved(object map[string]any) (problems schema.Problems) {
 	texts := jsonvalue.Strings(object)
 	for _, path := range slices.Sorted(maps.Keys(texts)) {
-		if _, rest, found := strings.Cut(texts[path], "{{resolve:"); found && strings.Contains(rest, "}}") {
-			problems.Add(path, "holds a dynamic reference that was not resolved; check its spelling, and use "+
-				"secretsmanager or ssm (CloudFormation resolves ssm-secure only for some of its own types)")
+		if dynref.Contains(texts[path]) {
+			problems.Add(path, "holds a dynamic reference that is malformed or was not resolved; %s "+
+				"(CloudFormation resolves ssm-secure only for some of its own types)", dynref.Spelling)
 		}
 	}
 	return problems

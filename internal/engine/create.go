@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -24,7 +25,8 @@ func (c *call) create(ctx context.Context) (err error) {
 // createNamed is for an object whose Id follows from its properties. That Id may be shown only after
 // the first look, since any Id that CloudFormation has seen can come back in a rollback's Delete.
 func (c *call) createNamed(ctx context.Context) error {
-	if !c.state.Claimed {
+	lookedEarlier := c.state.Claimed
+	if !lookedEarlier {
 		made, err := c.look(ctx)
 		if err != nil {
 			return c.explainTaken(err, c.desired)
@@ -40,24 +42,53 @@ func (c *call) createNamed(ctx context.Context) error {
 			return Wait(0, "nothing of this name exists; creating it")
 		}
 	}
+	if c.state.Stale {
+		if met, err := c.meet(ctx); met || err != nil {
+			return err
+		}
+		c.state.Stale = false
+	}
 
 	handler := c.definition.Create
 	if handler == nil {
 		handler = c.definition.Update
 	}
 	_, refusal := c.change(ctx, handler, c.identity.withStamp(c.desired, c.stamp), nil)
-	if !fault.Is(refusal, fault.AlreadyExists) {
-		c.state.Made = c.state.Made || refusal == nil
-		return refusal
+	_, working := errors.AsType[*waiting](refusal)
+	switch {
+	case refusal == nil || working:
+		c.state.Made = true
+	case fault.Is(refusal, fault.AlreadyExists):
+		if met, err := c.meet(ctx); met || err != nil {
+			return err
+		}
+		return c.explainTaken(refusal, c.desired) // what is in the way has another key
+	case lookedEarlier && !c.state.Made && !fault.CodeOf(refusal).Transient():
+		// This failure shows the Id, and its rollback must not reach what someone has made since the look.
+		if own, err := c.ownsLive(ctx); err == nil && !own {
+			return c.explainTaken(c.taken(), c.desired)
+		}
 	}
-	switch own, err := c.metOwn(ctx); {
+	return refusal
+}
+
+// meet reports whether the object exists. It finishes one that is the work of an earlier try or a
+// twin, and fails for any other.
+func (c *call) meet(ctx context.Context) (bool, error) {
+	switch own, err := c.ownsLive(ctx); {
+	case fault.Is(err, fault.NotFound):
+		return false, nil
 	case err != nil:
-		return err
+		return false, err
 	case !own:
-		return c.explainTaken(refusal, c.desired)
+		return true, c.explainTaken(c.taken(), c.desired)
 	}
-	c.state.Made = true
-	return c.finish(ctx)
+	c.state.Made, c.state.Stale = true, false
+	return true, c.finish(ctx)
+}
+
+func (c *call) taken() error {
+	return fault.New(fault.AlreadyExists, "%s already has this %s", c.Service(), c.Resource())
 }
 
 // look reports whether an earlier try made the object, and fails if the name is someone else's.
@@ -77,12 +108,14 @@ func (c *call) look(ctx context.Context) (made bool, err error) {
 		_, err = c.change(ctx, c.definition.BeforeCreate, c.desired, nil)
 		return false, err
 	case !c.bearsOwnStamp(found[0]):
-		return false, fault.New(fault.AlreadyExists, "%s already has this %s", c.Service(), c.Resource())
+		return false, c.taken()
 	}
 	return true, nil
 }
 
-func (c *call) bearsOwnStamp(object Object) bool { return c.identity.stampOn(object) == c.stamp }
+func (c *call) bearsOwnStamp(object Object) bool {
+	return sameRequest(c.identity.stampOn(object), c.stamp)
+}
 
 func (c *call) canStamp(ctx context.Context) (bool, error) {
 	if c.definition.CanStamp == nil {
@@ -91,21 +124,21 @@ func (c *call) canStamp(ctx context.Context) (bool, error) {
 	return c.definition.CanStamp(ctx, c.client, c.desired)
 }
 
-// metOwn reports whether the object that stood in Create's way is the work of an earlier try or a twin.
-func (c *call) metOwn(ctx context.Context) (bool, error) {
+// ownsLive reports whether the live object is this operation's, or fails with fault.NotFound.
+func (c *call) ownsLive(ctx context.Context) (bool, error) {
 	object, err := c.observe(ctx)
-	if fault.Is(err, fault.NotFound) {
-		return false, nil // what is in the way has another key
-	} else if err != nil {
+	if err != nil {
 		return false, err
 	}
 	switch stamps, err := c.canStamp(ctx); {
 	case err != nil || stamps:
 		return c.bearsOwnStamp(object), err
-	case c.state.Made || c.definition.IsOwn == nil:
+	case c.state.Made:
 		return true, nil
-	default:
+	case c.definition.IsOwn != nil:
 		return c.definition.IsOwn(ctx, c.client, c.desired)
+	default:
+		return !c.state.Stale || c.identity.Kind == Upsert, nil
 	}
 }
 

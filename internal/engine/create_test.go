@@ -18,7 +18,7 @@ func TestCreateSavesAbsenceBeforeItActs(t *testing.T) {
 		events := s.run(engine.Create, bolt)
 		s.expect(events, "IN_PROGRESS+ SUCCESS+")
 		s.same(s.calls, `["read","create","read"]`)
-		s.same(events[0].CallbackContext, `{"claimed":true,"id":"shop-widget:v1:top:bolt","started":946684800,"v":1}`)
+		s.same(events[0].CallbackContext, `{"claimed":true,"due":946684800,"id":"shop-widget:v1:top:bolt","started":946684800,"v":1}`)
 		s.same(events[0].ResourceModel, `{"Id":"shop-widget:v1:top:bolt","Name":"bolt","Password":"hunter2!","Size":3}`)
 		s.same(events[1].ResourceModel, `{"Id":"shop-widget:v1:top:bolt","Name":"bolt","Shelf":"top","Size":3}`)
 		s.same(s.closed, "2")
@@ -165,7 +165,7 @@ func TestInvalidInputReachesNoVendor(t *testing.T) {
 		`{"Name": "a", "Metal": "tin"}`:     "Size: is needed with Metal",
 		`{"Name": "a", "Serial": "1"}`:      "Serial: is read-only",
 		`[]`:                                "expected a JSON object",
-		`{"Name": "a", "Password": "{{resolve:ssm-secure:p}}"}`: "Password: holds a dynamic reference that was not resolved",
+		`{"Name": "a", "Password": "{{resolve:ssm-secure:p}}"}`: "Password: holds a dynamic reference that is malformed or was not resolved",
 	} {
 		inShop(t, func(s *shop) {
 			s.expect(s.run(engine.Create, properties), "InvalidRequest", want)

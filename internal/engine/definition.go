@@ -22,6 +22,7 @@ type Definition struct {
 	Schema   []byte
 	Identity Identity
 	Model    reflect.Type
+	Consent  string
 
 	Validate func(m properties) schema.Problems
 	Complete func(client any, m properties) (properties, error)
@@ -31,7 +32,7 @@ type Definition struct {
 	Read     func(ctx context.Context, client any, key properties) (Object, error)
 	List     func(ctx context.Context, client any, filter properties, token string) ([]Object, string, error)
 
-	BeforeCreate, Create, Update, Delete ChangeHandler
+	BeforeCreate, Create, Update, Delete, Restamp ChangeHandler
 }
 
 // ChangeHandler is a handler that takes an sdk.Change.

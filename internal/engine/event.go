@@ -21,6 +21,10 @@ type Event struct {
 	ResourceModel  map[string]any   `json:"resourceModel,omitzero"`
 	ResourceModels []map[string]any `json:"resourceModels,omitzero"`
 	NextToken      string           `json:"nextToken,omitempty"`
+
+	// Stamp is that of a successful call's object, NoStamp, or "" if there is nothing to tell. It is
+	// for the command, which remembers it. CloudFormation does not get it.
+	Stamp string `json:"-"`
 }
 
 // Status says whether an operation has ended, and how.

@@ -3,6 +3,8 @@ package engine
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -16,17 +18,17 @@ type work func(ctx context.Context) error
 
 // prepare checks the request, as far as its action uses it, and returns the work to do.
 func (c *call) prepare() (work, error) {
-	given, err := jsonvalue.Object(c.request.Properties)
+	given, err := readProperties(c.request.Properties, c.request.Action == Read || c.request.Action == Delete)
 	if err != nil {
 		return nil, fault.New(fault.InvalidRequest, "the properties cannot be read: %w", err)
 	}
-	previous, err := jsonvalue.Object(c.request.Previous)
+	previous, err := readProperties(c.request.Previous, true)
 	if err != nil {
 		return nil, fault.New(fault.InvalidRequest, "the previous properties cannot be read: %w", err)
 	}
 	hide(c.env, c.Schema().Root, given)
 	hide(c.env, c.Schema().Root, previous)
-	c.stamp, c.progress = stampOf(c.request.Token), c.state.Progress
+	c.stamp, c.progress = stampOf(c.request.Token, c.stack()), c.state.Progress
 
 	switch c.request.Action {
 	case Create:
@@ -42,6 +44,17 @@ func (c *call) prepare() (work, error) {
 	default:
 		return nil, fault.New(fault.InvalidRequest, "%q is not an action; use CREATE, READ, UPDATE, DELETE or LIST", c.request.Action)
 	}
+}
+
+// readProperties can make do with the Id of properties that are too large, for the sake of a rollback.
+func readProperties(text []byte, idWillDo bool) (properties, error) {
+	object, err := jsonvalue.Bounded(text)
+	if !idWillDo || !errors.Is(err, jsonvalue.ErrTooLarge) {
+		return object, err
+	}
+	var only struct{ ID string }
+	_ = json.Unmarshal(text, &only) // without one, the answer is NotFound
+	return properties{IDProperty: only.ID}, nil
 }
 
 func (c *call) prepareCreate(given properties) error {
@@ -72,6 +85,7 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	// What is wrong with the previous properties must not block the rollback away from them.
 	c.previous = c.sound(jsonvalue.Without(previous, s.ReadOnly...))
 	c.desired = s.WithDefaults(c.declared, c.previous)
+	c.outdateSecrets()
 
 	var problems schema.Problems
 	for _, name := range s.CreateOnly {
@@ -86,6 +100,16 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	}
 	maps.Copy(c.desired, key)
 	return problems.Err(fault.NotUpdatable)
+}
+
+// outdateSecrets has an Update set a secret that looks unchanged: when its version property, such as
+// PasswordVersion, changes, and when nothing else explains the Update, as after an edit of its reference.
+func (c *call) outdateSecrets() {
+	s := c.Schema()
+	before, after := jsonvalue.Without(c.previous, s.CreateOnly...), jsonvalue.Without(c.declared, s.CreateOnly...)
+	unexplained := !c.request.ExactPrevious && len(s.Changes(before, after)) == 0
+	was, now := jsonvalue.Strings(before), jsonvalue.Strings(after)
+	c.previous = s.Root.Outdate(c.previous, c.declared, func(path string) bool { return unexplained || was[path+"Version"] != now[path+"Version"] })
 }
 
 // prepareDelete refuses nothing but the Id, so that an invalid Create can be rolled back.

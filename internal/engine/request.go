@@ -34,10 +34,15 @@ type Request struct {
 	// Token is the same for every call of one operation and differs between operations.
 	// Without one, a repeat of an operation's first call is not recognised as such.
 	Token string
+	// Stack is the id of the stack that asks, if one does.
+	Stack string
 	// Properties and Previous are JSON objects, typed or stringified. Absent and null mean empty.
 	// On a callback, Properties is the model of the last event, if it had one.
 	Properties json.RawMessage
 	Previous   json.RawMessage
+	// ExactPrevious says that a secret which is the same in both is unchanged. CloudFormation cannot
+	// say so: it resolves the old dynamic references anew.
+	ExactPrevious bool
 	// Config is the whole configuration document, its dynamic references resolved.
 	Config          json.RawMessage
 	CallbackContext map[string]any
@@ -60,6 +65,8 @@ type Env struct {
 	// Secrets are removed from every message and record. The engine adds those of the request; a
 	// handler adds any that it fetches or derives.
 	Secrets *redact.Secrets
+	// ForChange says that the call is part of a Create, Update or Delete.
+	ForChange bool
 }
 
 // Complete returns env with the defaults in place of unset fields, and a log that hides Secrets.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -12,6 +13,10 @@ import (
 // it, so a new format needs a new version, and loadState must go on reading this one.
 const stateVersion = 1
 
+// lateness is how long after it was due a callback may come before "was absent" is in doubt. It is
+// more than a call that died can have taken.
+const lateness = 2 * time.Minute
+
 // state is the callback context: what one call of an operation tells the next.
 type state struct {
 	Version int   `json:"v"`
@@ -22,6 +27,12 @@ type state struct {
 	Claimed bool `json:"claimed,omitempty"`
 	// Made records that the object is known to be this operation's own.
 	Made bool `json:"made,omitempty"`
+	// Due is when the next call should come, for as long as Claimed is all that a Create knows.
+	Due int64 `json:"due,omitempty"`
+	// Stale records that a call came so much later that the name may have been taken meanwhile.
+	Stale bool `json:"stale,omitempty"`
+	// Deleted records that the vendor has accepted a Delete.
+	Deleted bool `json:"deleted,omitempty"`
 	// ID is set only once it is safe to show.
 	ID       string          `json:"id,omitempty"`
 	Progress json.RawMessage `json:"progress,omitempty"`
@@ -43,6 +54,10 @@ func loadState(callbackContext map[string]any) (state, error) {
 	}
 	// Progress has been through other programs' JSON. One spelling lets a change in it be noticed.
 	s.Progress = canonical(s.Progress)
+	// The first release wrote neither Due nor Made, and its progress showed that the work had begun.
+	if unsure := s.Claimed && !s.Made && (s.Due != 0 || s.Progress == nil); unsure {
+		s.Stale = s.Stale || time.Since(time.Unix(cmp.Or(s.Due, s.Started), 0)) > lateness
+	}
 	return s, nil
 }
 

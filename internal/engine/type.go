@@ -38,7 +38,7 @@ func DefinitionOf(t *Type) Definition { return t.definition }
 
 func (t *Type) validate(m properties) (problems schema.Problems) {
 	if in := t.identity.StampIn; stampInText().MatchString(textOf(m, in)) {
-		problems.Add(in, "holds the stamp that Outboard adds by itself; remove the [%s...] part", stampPrefix)
+		problems.Add(in, "holds the stamp that Outboard adds by itself; remove the [outboard_...] part")
 	}
 	if t.definition.Validate == nil {
 		return problems

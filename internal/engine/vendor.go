@@ -65,7 +65,7 @@ func (c *call) live(ctx context.Context) (properties, error) {
 		return nil, err
 	}
 	model := c.Schema().WriteOnly.Omit(c.identity.withoutStamp(object.Model))
-	model[IDProperty] = c.state.ID
+	model[IDProperty], c.result.Stamp = c.state.ID, c.shownStamp(object)
 	return model, nil
 }
 

@@ -139,7 +139,7 @@ func (v *verifier) marks() {
 	v.refuse(!slices.Contains(v.schema.Root.Required, name), "Identity.Name names %s; list it in required", name)
 	if identity.usesDrafts() {
 		v.refuse(slices.Contains(v.schema.CreateOnly, name), "%s is create-only, so the object cannot begin under a temporary name; set Identity.StampIn", name)
-		draft := identity.draftName(nil, stampOf(""))
+		draft := identity.draftName(nil, stampOf("", ""))
 		_, problems := v.schema.Root.Decode(properties{name: draft})
 		v.refuse(identity.DraftName == nil && slices.ContainsFunc(problems, func(p schema.Problem) bool { return p.Path == name }),
 			"a temporary name such as %s is no valid %s; set Identity.DraftName or Identity.StampIn", draft, name)
@@ -153,4 +153,9 @@ func (v *verifier) handlers() {
 	v.refuse(v.Update == nil && (upsert || len(v.schema.Updatable()) > 0), "it has no Update; write one, or list every property in createOnlyProperties")
 	v.refuse(v.Delete == nil, "it has no Delete")
 	v.refuse(v.List == nil, "it has no List")
+	v.refuse(v.Restamp == nil && v.Identity.OwnStamp && v.Identity.Kind != Stamped && v.Identity.Kind != UniqueName,
+		"another stack can make an object of the same name, so with OwnStamp it needs Restamp")
+	if node := v.schema.Root.Properties[v.Consent]; v.Consent != "" {
+		v.refuse(node == nil || node.Type() != "boolean" || !v.schema.WriteOnly.Cover(v.Consent), "Consent is %q; set it to a write-only boolean property", v.Consent)
+	}
 }

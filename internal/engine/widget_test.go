@@ -33,12 +33,13 @@ const widgetSchema = `{
     "Size": {"type": "integer", "default": 1},
     "Colour": {"type": "string"},
     "Password": {"type": "string", "format": "password"},
+    "PasswordVersion": {"type": "string"},
     "Force": {"type": "boolean"}
   },
   "required": ["Name"],
   "readOnlyProperties": ["/properties/Id", "/properties/Serial"],
   "createOnlyProperties": ["/properties/Shelf", "/properties/Name", "/properties/Metal"],
-  "writeOnlyProperties": ["/properties/Password", "/properties/Force"],
+  "writeOnlyProperties": ["/properties/Password", "/properties/PasswordVersion", "/properties/Force"],
   "handlers": {"create": {"timeoutInMinutes": 60}}
 }`
 
@@ -49,10 +50,10 @@ const (
 )
 
 type widget struct {
-	Serial, Shelf, Name, Metal, Colour, Password *string `json:",omitzero"`
-	Size                                         *int    `json:",omitzero"`
-	Force                                        *bool   `json:",omitzero"`
-	stamp                                        string
+	Serial, Shelf, Name, Metal, Colour, Password, PasswordVersion *string `json:",omitzero"`
+	Size                                                          *int    `json:",omitzero"`
+	Force                                                         *bool   `json:",omitzero"`
+	stamp                                                         string
 }
 
 type shopConfig struct{ Token, Shelf string }
@@ -71,6 +72,7 @@ type shop struct {
 	key     []string
 	config  string
 	shelf   string
+	stack   string
 	defined *engine.Type
 }
 
@@ -108,6 +110,7 @@ func (s *shop) define() *engine.Type {
 			}
 			return problems
 		},
+		Consent: "Force", Restamp: s.Restamp,
 		Complete: s.Complete, Create: s.Create, Read: s.Read, Update: s.Update, Delete: s.Delete, List: s.List,
 	})
 }
@@ -187,6 +190,16 @@ func (s *shop) Update(ctx context.Context, _ any, change *sdk.Change[widget]) er
 	return err
 }
 
+func (s *shop) Restamp(ctx context.Context, _ any, change *sdk.Change[widget]) error {
+	if err := s.enter(ctx, "restamp", change); err != nil {
+		return err
+	}
+	w := s.widgets[s.place(change.Desired)]
+	w.stamp = change.Stamp
+	s.widgets[s.place(&w)] = w
+	return nil
+}
+
 func (s *shop) Delete(ctx context.Context, _ any, change *sdk.Change[widget]) error {
 	if err := s.enter(ctx, "delete", change); err != nil {
 		return err
@@ -209,6 +222,7 @@ func (s *shop) List(context.Context, any, *widget, string) (keys []sdk.Object[wi
 
 func (s *shop) call(ctx context.Context, request engine.Request) engine.Event {
 	request.TypeName, request.Token, request.Config = "MyOrg::Shop::Widget", "token", json.RawMessage(s.config)
+	request.Stack = s.stack
 	return engine.Catalog{s.Type()}.Handle(ctx, engine.Env{Log: slog.New(slog.NewJSONHandler(&s.log, nil))}, request)
 }
 

@@ -31,10 +31,10 @@ func (s *Schema) Changes(before, after map[string]any) []Difference {
 }
 
 // Replaces lists the create-only properties that differ between two sets of decoded properties.
-// Writing out a default is no difference.
+// As in CloudFormation, writing out a default is a difference too.
 func (s *Schema) Replaces(previous, desired map[string]any) []string {
 	var causes []string
-	for _, change := range s.Changes(s.WithDefaults(previous, nil), s.WithDefaults(desired, nil)) {
+	for _, change := range s.Changes(previous, desired) {
 		if slices.Contains(s.CreateOnly, change.Property()) {
 			causes = append(causes, change.Property())
 		}

@@ -44,7 +44,9 @@ func TestChangesSeesRemovalsAndWriteOnlyValues(t *testing.T) {
 
 func TestReplaces(t *testing.T) {
 	for _, c := range [][3]string{
-		{`{"Name": "a", "Count": 1}`, `{"Name": "a", "Zone": "a"}`, ""},
+		{`{"Name": "a", "Count": 1}`, `{"Name": "a"}`, ""},
+		{`{"Name": "a"}`, `{"Name": "a", "Zone": "a"}`, "Zone"},
+		{`{"Name": "a", "Zone": "a"}`, `{"Name": "a"}`, "Zone"},
 		{`{"Name": "a", "Zone": "b"}`, `{"Name": "b"}`, "Name Zone"},
 	} {
 		if got := strings.Join(everything(t).Replaces(object(t, c[0]), object(t, c[1])), " "); got != c[2] {

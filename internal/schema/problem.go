@@ -46,9 +46,13 @@ func (p Problems) Err(code fault.Code) error {
 	if len(p) == 0 {
 		return nil
 	}
-	lines := make([]string, len(p))
-	for i, problem := range p {
-		lines[i] = problem.String()
+	const shown = 20
+	var lines []string
+	for _, problem := range p[:min(len(p), shown)] {
+		lines = append(lines, problem.String())
+	}
+	if len(p) > shown {
+		lines = append(lines, fmt.Sprintf("and %d more, which `outboard check` lists", len(p)-shown))
 	}
 	return fault.New(code, "%s", strings.Join(lines, " | "))
 }

@@ -31,3 +31,28 @@ func (n *Node) Masked(object map[string]any) map[string]any {
 func isSecret(node *Node, leaf any) bool {
 	return node != nil && node.Secret() && leaf != nil && leaf != Unknown
 }
+
+// Outdate returns a copy of previous in which the chosen secrets differ from desired's, so that an
+// Update sets them. It passes over those that desired lacks.
+func (n *Node) Outdate(previous, desired map[string]any, chosen func(path string) bool) map[string]any {
+	wanted := n.Secrets(desired)
+	return n.Rewrite(previous, func(_ *Node, path string, leaf any) any {
+		if _, present := wanted[path]; present && chosen(path) {
+			return "(an earlier value)"
+		}
+		return leaf
+	})
+}
+
+// HasSecret reports whether a property of this name is secret, at any depth. It accepts a nil receiver.
+func (n *Node) HasSecret(name string) bool {
+	if n == nil {
+		return false
+	}
+	for key, child := range n.Properties {
+		if key == name && (child.Secret() || child.Items != nil && child.Items.Secret()) || child.HasSecret(name) {
+			return true
+		}
+	}
+	return n.Items.HasSecret(name)
+}

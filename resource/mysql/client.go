@@ -3,6 +3,8 @@ package mysql
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/engine"
@@ -14,6 +16,7 @@ type Client struct {
 	env    engine.Env
 	config db.Config
 	conns  map[string]*Conn
+	extra  []*Conn
 }
 
 // NewClient connects to nothing yet.
@@ -37,10 +40,19 @@ func (c *Client) Connect(ctx context.Context, name string) (*Conn, error) {
 	return c.conns[name], nil
 }
 
+// Second opens another connection to the server of conn, for work that takes two.
+func (c *Client) Second(ctx context.Context, conn *Conn) (*Conn, error) {
+	second, err := open(ctx, c.env, conn.Server)
+	if err == nil {
+		c.extra = append(c.extra, second)
+	}
+	return second, err
+}
+
 // Close ends every connection.
 func (c *Client) Close() error {
 	var errs []error
-	for _, conn := range c.conns {
+	for _, conn := range slices.AppendSeq(c.extra, maps.Values(c.conns)) {
 		errs = append(errs, conn.driver.Close())
 	}
 	return errors.Join(errs...)

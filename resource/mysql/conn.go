@@ -26,7 +26,8 @@ const setUp = "SET NAMES utf8mb4, autocommit = 1, lock_wait_timeout = 2, " +
 // survey is asked on every connection, since partial_revokes can change while the server runs.
 // Only MySQL reads the comment.
 const survey = "SELECT VERSION() version, CURRENT_USER() admin, @@collation_server server_collation, " +
-	"@@lower_case_table_names folds_case, 0 /*!80016 + @@partial_revokes */ partial_revokes"
+	"@@lower_case_table_names folds_case, 0 /*!80016 + @@partial_revokes */ partial_revokes, " +
+	"@@read_only read_only, @@innodb_read_only engine_read_only, CONNECTION_ID() id"
 
 // Conn is one connection as the admin.
 type Conn struct {
@@ -43,6 +44,8 @@ type Conn struct {
 	admin string
 	// DefaultCollation is what a database gets when it is created without one.
 	DefaultCollation string
+	// ID is the session's number in the server's process list.
+	ID string
 }
 
 // connection is the driver's own. The pool of database/sql would repeat statements behind our back,
@@ -68,14 +71,14 @@ func open(ctx context.Context, env engine.Env, server *db.Server) (*Conn, error)
 		return nil, loginError(server, err)
 	}
 	c := &Conn{driver: conn.(connection), Server: server}
-	if err := c.prepare(ctx); err != nil {
+	if err := c.prepare(ctx, env.ForChange); err != nil {
 		_ = conn.Close()
 		return nil, err
 	}
 	return c, nil
 }
 
-func (c *Conn) prepare(ctx context.Context) error {
+func (c *Conn) prepare(ctx context.Context, forChange bool) error {
 	if err := c.Exec(ctx, "set up the connection", setUp); err != nil {
 		return err
 	}
@@ -85,9 +88,13 @@ func (c *Conn) prepare(ctx context.Context) error {
 	}
 	c.MariaDB = strings.Contains(facts["version"], "MariaDB")
 	c.foldsCase, c.PartialRevokes = facts["folds_case"] != "0", facts["partial_revokes"] == "1"
-	c.admin, c.DefaultCollation = facts["admin"], facts["server_collation"]
+	c.admin, c.DefaultCollation, c.ID = facts["admin"], facts["server_collation"], facts["id"]
 	if !supported(facts["version"]) {
 		return fault.New(fault.InvalidRequest, "%s has version %s: upgrade it to MySQL 8.0.21, MariaDB 10.5 or later", c.Server, facts["version"])
+	}
+	// Aurora's readers set only the second. Some servers answer with a number, and some with a word.
+	if isOn := func(fact string) bool { return facts[fact] != "0" && facts[fact] != "OFF" }; forChange && (isOn("read_only") || isOn("engine_read_only")) {
+		return c.Server.ReadOnly()
 	}
 	return nil
 }

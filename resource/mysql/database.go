@@ -9,7 +9,7 @@ import (
 // FindDatabase is the quick way to learn that a database exists. It fails with fault.NotFound otherwise.
 func (c *Conn) FindDatabase(ctx context.Context, name string) error {
 	_, err := c.Query(ctx, "read the database "+Ident(name), "SHOW CREATE DATABASE "+Ident(name))
-	if Number(err) == errUnknownDatabase {
+	if Number(err) == ErrUnknownDatabase {
 		return c.NoDatabase(name)
 	}
 	return err

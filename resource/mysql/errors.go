@@ -17,8 +17,9 @@ import (
 const (
 	ErrDatabaseExists  = 1007
 	ErrNothingToDrop   = 1008
-	errUnknownDatabase = 1049
+	ErrUnknownDatabase = 1049
 	errSyntax          = 1064
+	ErrUnknownTable    = 1146
 	ErrForbiddenByFlag = 1290
 	ErrUserOperation   = 1396 // both "exists" and "is missing"
 )

@@ -108,6 +108,12 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 		}
 		return nil, conn.explainLogin(err)
 	}
+	if c.env.ForChange {
+		if err := conn.checkPrimary(ctx); err != nil {
+			conn.Close()
+			return nil, err
+		}
+	}
 	return conn, nil
 }
 

@@ -41,6 +41,21 @@ func (c *Conn) Version() int {
 	return major
 }
 
+// checkPrimary refuses a standby. From 14 the server says so by itself.
+func (c *Conn) checkPrimary(ctx context.Context) error {
+	standby := c.pg.ParameterStatus("in_hot_standby") == "on"
+	if c.Version() < 14 {
+		row, err := QueryRow[struct{}](ctx, c, "SELECT WHERE pg_is_in_recovery()")
+		if standby = row != nil; err != nil {
+			return err
+		}
+	}
+	if standby {
+		return c.server.ReadOnly()
+	}
+	return nil
+}
+
 // Exec runs statements in one round trip.
 func (c *Conn) Exec(ctx context.Context, statements ...string) error {
 	if len(statements) == 0 {

@@ -207,7 +207,7 @@ func TestAnUpdateSendsOnlyWhatDiffers(t *testing.T) {
 			changes model
 			want    string
 		}{
-			{model{"Events": []any{"tag", "push"}}, ""},
+			{model{"Events": []any{"tag", "push"}}, `PATCH {"secret":"a secret"}`}, // nothing else explains it
 			{model{"Events": []any{}}, `PATCH {"events":[]}`},
 			{model{"Note": ""}, `PATCH {"note":"` + stamp + `"}`},
 			{model{"Config": model{"Url": "u", "Secret": "another secret"}}, `PATCH {"secret":"another secret"}`},

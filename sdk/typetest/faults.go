@@ -5,10 +5,12 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/testing/faultinject"
 )
 
@@ -29,16 +31,23 @@ func faultsSuite(t *testing.T, subject Subject) {
 	defer ticker.Stop()
 	e := explorer{Subject: subject, ticks: ticker.C}
 	sets, turn := inputSets(t), 0
-	for _, via := range faultProtocols {
+	tellAll := func(via faultProtocol, stories []story, faults func(faultinject.Step) []faultinject.Fault) {
 		for _, story := range stories {
 			for i, set := range sets {
 				if exhaustive() || i == turn%len(sets) {
-					t.Run(via.name+"/"+story.name+"/"+set.name, func(t *testing.T) { e.explore(t, via.connect, story.tell, set) })
+					t.Run(via.name+"/"+story.name+"/"+set.name, func(t *testing.T) { e.explore(t, via.connect, story.tell, set, faults) })
 				}
 			}
 			turn++
 		}
 	}
+	for _, via := range faultProtocols {
+		tellAll(via, stories, faultinject.Step.Faults)
+	}
+	// Whose an object is, is the engine's business, so one protocol will do.
+	holdsData := engine.DefinitionOf(subject.Type).Consent != ""
+	tellAll(faultProtocols[0], slices.DeleteFunc(slices.Clone(meddlings), func(s story) bool { return s.name == "delete-filled" && !holdsData }),
+		func(faultinject.Step) []faultinject.Fault { return []faultinject.Fault{faultinject.Meddling} })
 	t.Logf("fault cases: %d run, %d violations", e.run, e.violations)
 }
 
@@ -50,7 +59,7 @@ type explorer struct {
 	run, violations int
 }
 
-func (e *explorer) explore(t *testing.T, connect func(*faultRun) protocol, story func(*faultRun), set inputSet) {
+func (e *explorer) explore(t *testing.T, connect func(*faultRun) protocol, story func(*faultRun), set inputSet, faults func(faultinject.Step) []faultinject.Fault) {
 	tell := func(t *testing.T, c faultCase) *faultinject.Injector {
 		injector := &faultinject.Injector{At: c.step, Fault: c.fault, RealTicks: e.ticks}
 		e.inVirtualTime(t, func(w *world) {
@@ -65,10 +74,11 @@ func (e *explorer) explore(t *testing.T, connect func(*faultRun) protocol, story
 	if len(steps) == 0 {
 		t.Fatal("no step went through Env.Transport or Env.Dial")
 	}
-	for _, c := range chooseCases(t, steps) {
+	for _, c := range chooseCases(t, steps, faults) {
 		e.run++
 		if !t.Run(fmt.Sprintf("%d/%s", c.step, c.fault), func(t *testing.T) {
-			if injector := tell(t, c); !injector.Struck() {
+			// A handler that polls a real server takes a step more or less, so the count is checked first.
+			if injector := tell(t, c); !injector.Struck() && !takesFewer(c.step, func() int { return len(tell(t, faultCase{}).Steps()) }) {
 				t.Errorf("the fault never struck: the story took %d steps this time, and %d undisturbed", len(injector.Steps()), len(steps))
 			}
 		}) {
@@ -77,10 +87,20 @@ func (e *explorer) explore(t *testing.T, connect func(*faultRun) protocol, story
 	}
 }
 
-func chooseCases(t *testing.T, steps []faultinject.Step) []faultCase {
+// takesFewer reports whether an undisturbed story can end before a step.
+func takesFewer(step int, count func() int) bool {
+	for range 5 {
+		if count() < step {
+			return true
+		}
+	}
+	return false
+}
+
+func chooseCases(t *testing.T, steps []faultinject.Step, faults func(faultinject.Step) []faultinject.Fault) []faultCase {
 	var cases []faultCase
 	for i, step := range steps {
-		for _, injected := range step.Faults() {
+		for _, injected := range faults(step) {
 			cases = append(cases, faultCase{i + 1, injected})
 		}
 	}

@@ -20,11 +20,13 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// faultProtocols connect a stack to a faultRun's handler, with every invocation going through it.
-var faultProtocols = []struct {
+// faultProtocol connects a stack to a faultRun's handler, with every invocation going through it.
+type faultProtocol struct {
 	name    string
 	connect func(*faultRun) protocol
-}{
+}
+
+var faultProtocols = []faultProtocol{
 	{"registry", func(o *faultRun) protocol {
 		w := *o.world
 		w.client.Retries = 2

@@ -4,12 +4,14 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// stories each have one operation under fire, and then carry on as CloudFormation would. Each ends
-// with the resource deleted, after which the vendor must hold what it held at the start.
-var stories = []struct {
+type story struct {
 	name string
 	tell func(*faultRun)
-}{
+}
+
+// stories each have one operation under fire, and then carry on as CloudFormation would. Each ends
+// with the resource deleted, after which the vendor must hold what it held at the start.
+var stories = []story{
 	{"create", createStory},
 	{"create-second", secondCreateStory},
 	{"update", updateStory},

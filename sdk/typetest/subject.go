@@ -5,6 +5,7 @@
 //   - converge: seeded random models and updates leave nothing to plan.
 //   - drift: each property that is changed behind the stack's back shows as drift, and is repaired.
 //   - faults: a lost request, a lost reply, a twin or another fault at any call leaves one correct object.
+//     And where someone else takes the name, adds data or removes the object at any call, nothing of theirs is lost.
 //     A sample runs, unless OUTBOARD_FAULTS is "all". A number there picks another sample.
 //
 // They need only Go, and run in virtual time. With OUTBOARD_CONTRACT set, as `make test` and
@@ -76,6 +77,11 @@ type Vendor struct {
 	// "PullRequests.Checks". A property without a case is changed through the type's Update, to
 	// another value from the inputs or the schema.
 	Drift map[string]func(live Model)
+
+	// Fill puts users' data, such as a table, into the given live object. It returns a function that
+	// reports whether that data is still there, or nil if the vendor refused. It is for a type with
+	// Definition.Consent, and may be called on any goroutine.
+	Fill func(live Model) (intact func() bool)
 
 	// Random returns a valid model. Given a previous model, it returns a valid update of it, with
 	// the same create-only properties. Without it, models mix the inputs with the schema's choices.

@@ -15,6 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/memnet"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -68,7 +69,7 @@ func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine
 // operate runs an operation through the registry protocol, holding each event to the contract.
 func (w *world) operate(op *registry.Operation) engine.Event {
 	w.Helper()
-	op.TypeName = w.Type.Name()
+	op.TypeName, op.Stack = w.Type.Name(), customtest.StackID
 	secrets := w.secrets(op.Properties, op.Previous)
 	event, err := w.client.Run(w.Context(), op, func(event engine.Event) error {
 		for _, breach := range w.breaches(op.Action, event, secrets) {

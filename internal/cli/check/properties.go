@@ -104,7 +104,7 @@ func (in *inspection) visit(node *schema.Node, path string, v template.Value) an
 		return schema.Unknown
 	}
 	if dynref.Contains(v.Text) {
-		in.dynamicReferences(node, path, v, hidden)
+		in.dynamicReferences(node, path, v)
 		return schema.Unknown
 	}
 	if node.Secret() && v.Literal && v.Text != "" {
@@ -192,12 +192,10 @@ func (in *inspection) idForName(path string, v template.Value) bool {
 	return true
 }
 
-func (in *inspection) dynamicReferences(node *schema.Node, path string, v template.Value, hidden bool) {
+func (in *inspection) dynamicReferences(node *schema.Node, path string, v template.Value) {
 	references, err := dynref.Find(v.Text)
-	if err != nil && hidden {
-		in.add(Error, RuleReference, path, "holds a malformed dynamic reference; write {{resolve:secretsmanager:NAME:SecretString:KEY}}")
-	} else if err != nil {
-		in.add(Error, RuleReference, path, "%v", err)
+	if err != nil {
+		in.add(Error, RuleReference, path, "holds a malformed dynamic reference (%v)", err)
 	}
 	for _, reference := range references {
 		switch {

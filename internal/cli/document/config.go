@@ -1,22 +1,35 @@
 package document
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/schema"
+)
 
 // ReadConfig reads a configuration file. See ParseConfig.
-func ReadConfig(path string) (json.RawMessage, error) {
+func ReadConfig(path string, secrets ...*schema.Node) (json.RawMessage, error) {
 	data, err := Load(path)
-	if err != nil {
+	if err != nil && (strings.ContainsAny(path, "{\"\n") || strings.Contains(path, ": ")) {
+		// This is not quoted, since it may hold secrets.
+		return nil, errors.New("--config takes the name of a file, not the configuration itself; save that to a file, or put it in OUTBOARD_CONFIG")
+	} else if err != nil {
 		return nil, err
 	}
-	return ParseConfig(path, data)
+	return ParseConfig(path, data, secrets...)
 }
 
 // ParseConfig returns a configuration as JSON. Every scalar is a string, exactly as written: only a
-// schema knows whether 010 is a port or a password.
-func ParseConfig(name string, data []byte) (json.RawMessage, error) {
+// schema knows whether 010 is a port or a password. No error shows what the schemas call secret.
+func ParseConfig(name string, data []byte, secrets ...*schema.Node) (json.RawMessage, error) {
 	root, err := Parse(name, data)
+	root.Conceal(func(key string) bool {
+		return slices.ContainsFunc(secrets, func(n *schema.Node) bool { return n.HasSecret(key) })
+	})
 	if err != nil {
-		return nil, err
+		return nil, ErrorsOf(err).Err()
 	}
 	if root.Kind != Map {
 		return nil, Errors{root.Errorf("a configuration is an object with a section for each service, but this is %s", root.Kind)}
@@ -35,7 +48,7 @@ func plain(n *Node, errs *Errors) any {
 	}
 	switch n.Kind {
 	case Null:
-		*errs = append(*errs, n.Errorf("has no value; give one, in quotes if it starts with #, or remove the key"))
+		*errs = append(*errs, n.Errorf("has no value; give one, in quotes if it starts with # or {, or remove the key"))
 		return nil
 	case Map:
 		object := make(map[string]any, len(n.Children))

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Kind is what a node holds.
@@ -58,6 +60,16 @@ type Node struct {
 
 	parent *Node
 	index  int
+	// isSecret, if set, picks the keys at any depth below the node whose values are secret.
+	isSecret func(key string) bool
+}
+
+// Conceal ends every path below n at the first key of a secret. What follows is part of the secret:
+// YAML takes an unquoted {S3cret} for an object with that key. It accepts a nil receiver.
+func (n *Node) Conceal(isSecret func(key string) bool) {
+	if n != nil {
+		n.isSecret = isSecret
+	}
 }
 
 // IsScalar reports whether n is text, a number or a boolean.
@@ -84,22 +96,31 @@ func (n *Node) Get(key string) *Node {
 }
 
 // Path leads from the root to n, as in "Resources.Scan.Properties.Branches[0]".
-func (n *Node) Path() string {
-	switch {
-	case n.parent == nil:
-		return ""
-	case n.parent.Kind == List:
-		return fmt.Sprintf("%s[%d]", n.parent.Path(), n.index)
-	case n.parent.parent == nil:
-		return n.Key
-	default:
-		return n.parent.Path() + "." + n.Key
+func (n *Node) Path() (path string) {
+	var steps []*Node
+	for step := n; step.parent != nil; step = step.parent {
+		steps = append(steps, step)
 	}
+	var isSecret func(string) bool
+	for _, step := range slices.Backward(steps) {
+		if step.parent.Kind == List {
+			path = jsonvalue.Index(path, step.index)
+		} else {
+			path = jsonvalue.Join(path, step.Key)
+		}
+		if step.parent.isSecret != nil {
+			isSecret = step.parent.isSecret
+		}
+		if isSecret != nil && isSecret(step.Key) {
+			break
+		}
+	}
+	return path
 }
 
 // Errorf returns an error that stands at n.
 func (n *Node) Errorf(format string, args ...any) *Error {
-	return &Error{Position: n.Position, Path: n.Path(), Message: fmt.Sprintf(format, args...)}
+	return &Error{Position: n.Position, Path: n.Path(), Message: fmt.Sprintf(format, args...), node: n}
 }
 
 // Error is a fault at a place in a file. Its message includes the fix.
@@ -107,6 +128,8 @@ type Error struct {
 	Position
 	Path    string
 	Message string
+
+	node *Node
 }
 
 func (e *Error) Error() string {
@@ -132,10 +155,15 @@ func (errs Errors) Err() error {
 	if len(errs) == 0 {
 		return nil
 	}
+	for _, err := range errs {
+		if err.node != nil {
+			err.Path = err.node.Path() // it may have been concealed since
+		}
+	}
 	sorted := slices.SortedFunc(slices.Values(errs), func(a, b *Error) int {
 		return cmp.Or(cmp.Compare(a.Line, b.Line), cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
-	return Errors(slices.CompactFunc(sorted, func(a, b *Error) bool { return *a == *b }))
+	return Errors(slices.CompactFunc(sorted, func(a, b *Error) bool { return a.Error() == b.Error() }))
 }
 
 // ErrorsOf returns the faults in an error of this package, or of one built on it.

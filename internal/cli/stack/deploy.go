@@ -43,6 +43,7 @@ func (d *deployment) deploy(ctx context.Context) error {
 	if d.options.Review != nil {
 		d.options.Review(plan)
 	}
+	d.warnOfData(plan)
 	if err := d.prepare(ctx, plan); err != nil {
 		return err
 	}
@@ -51,34 +52,53 @@ func (d *deployment) deploy(ctx context.Context) error {
 		return err
 	}
 
-	// What an earlier run left goes first, since the template may want its names again.
-	leftovers := slices.Clone(d.state.Retired)
+	leftovers := d.inTheWay(plan)
 	stuck := d.remove(ctx, leftovers)
+	if err := d.applyAll(ctx, plan, len(leftovers) > 0); err != nil {
+		return err
+	}
+
+	retired := slices.DeleteFunc(d.succeeded(d.state.Retired, d.committed), func(r record) bool { return slices.ContainsFunc(leftovers, withID(r.ID)) })
+	// An attribute that an update changed can force a replacement which the plan did not show.
+	if err = d.confirm(slices.DeleteFunc(d.doomed(retired), func(o Object) bool { return slices.Contains(confirmed, o) })); err == nil {
+		err = d.remove(ctx, retired)
+	}
+	if err = errors.Join(stuck, err); err != nil {
+		err = fmt.Errorf("the template is deployed, but old objects remain. Deploy again to retry, or let one go with --retain NAME:\n%w", err)
+	}
+	if len(d.doomed(retired)) > 0 && ctx.Err() == nil {
+		err = errors.Join(err, d.mend(ctx))
+	}
+	return err
+}
+
+// applyAll takes every resource's step, and commits them or rolls them back.
+func (d *deployment) applyAll(ctx context.Context, plan *Plan, outdated bool) error {
 	if d.state.Journal == nil {
 		d.state.Journal = &journal{Fingerprint: d.fingerprint}
 	}
-	err = walk(ctx, d.resources, d.follows, func(r *template.Resource) error {
+	err := walk(ctx, d.resources, d.follows, func(r *template.Resource) error {
 		planned, _ := find(plan.Changes, r.Name)
-		return d.apply(ctx, r, planned.live)
+		return d.apply(ctx, r, planned.live, outdated)
 	})
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
 		return d.abandon(ctx, err)
 	}
-	if err := d.commit(); err != nil {
-		return err
-	}
+	return d.commit()
+}
 
-	retired := slices.DeleteFunc(slices.Clone(d.state.Retired), func(r record) bool { return slices.ContainsFunc(leftovers, withID(r.ID)) })
-	// An attribute that an update changed can force a replacement which the plan did not show.
-	if err = d.confirm(slices.DeleteFunc(d.doomed(retired), func(o Object) bool { return slices.Contains(confirmed, o) })); err == nil {
-		err = d.remove(ctx, retired)
+// mend puts back what went with the old objects, as privileges go with the role that gave them.
+func (d *deployment) mend(ctx context.Context) error {
+	plan, err := d.plan(ctx)
+	if err != nil {
+		return fmt.Errorf("the template is deployed, but could not be checked after the old objects were deleted; deploy again:\n%w", err)
 	}
-	if err = errors.Join(stuck, err); err != nil {
-		return fmt.Errorf("the template is deployed, but old objects remain. Deploy again to retry, or let one go with --retain NAME:\n%w", err)
+	if !slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.Action == Create || c.Action == Update }) {
+		return nil
 	}
-	return nil
+	return d.applyAll(ctx, plan, false)
 }
 
 // prepare tries references and configuration now, so that a fault in them stops the run before it starts.
@@ -120,7 +140,7 @@ func (d *deployment) try(ctx context.Context, r *template.Resource, change Chang
 
 // apply decides afresh, since what the resource depends on now exists. After a failure anywhere,
 // operations under way run to their end and no new one starts.
-func (d *deployment) apply(ctx context.Context, r *template.Resource, live model) (err error) {
+func (d *deployment) apply(ctx context.Context, r *template.Resource, live model, outdated bool) (err error) {
 	if !d.goesOn(true) {
 		return nil
 	}
@@ -130,26 +150,64 @@ func (d *deployment) apply(ctx context.Context, r *template.Resource, live model
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
-	st, _ := d.step(r.Name)
+	st, err := d.resumable(ctx, r.Name)
+	if err != nil {
+		return fmt.Errorf("%s: %w", r.Name, err)
+	}
 	if st.Operation != nil {
 		if live, err = d.perform(ctx, st, live, "resuming"); err != nil {
 			return err
+		}
+	} else if was, _ := d.current(r.Name); live != nil && (outdated || slices.ContainsFunc(w.DependsOn, d.stepped)) {
+		// A change to what it depends on can show in it, as a database's new owner does in a grant.
+		if live, _, err = d.readOwn(ctx, was); err != nil {
+			return fmt.Errorf("%s: %w", r.Name, err)
 		}
 	}
 	switch change := d.compare(w, live); {
 	case change.Action == None || change.policiesOnly:
 	case change.Action == Update:
-		w.ID = change.ID
+		was, _ := d.current(r.Name)
+		w.ID, w.Stamp = was.ID, was.Stamp
 		live, err = d.perform(ctx, step{w.record, st.Created, begin(engine.Update)}, live, "")
 	case st.Created && live != nil:
 		err = fmt.Errorf("%s: a value changed while the deployment was interrupted; deploy again", r.Name)
-	case change.Action == Replace:
-		live, err = d.perform(ctx, step{w.record, true, begin(engine.Create)}, nil, "the change takes a new object")
 	default:
-		live, err = d.perform(ctx, step{w.record, true, begin(engine.Create)}, nil, change.Reason)
+		live, err = d.obtain(ctx, w, change)
 	}
 	d.attributes.Store(r.Name, live)
 	return err
+}
+
+// resumable returns a resource's step. It forgets an interrupted Update whose object has gone since.
+func (d *deployment) resumable(ctx context.Context, name string) (step, error) {
+	st, _ := d.step(name)
+	if st.Operation == nil || st.Created {
+		return st, nil
+	}
+	if live, _, err := d.readOwn(ctx, st.record); live != nil || err != nil {
+		return st, err
+	}
+	return step{}, d.save(func(state *state) { state.dropStep(name) })
+}
+
+func (d *deployment) stepped(name string) bool {
+	_, found := d.step(name)
+	return found
+}
+
+// obtain gives a resource another object: an earlier one that has not been deleted yet, or else a new one.
+func (d *deployment) obtain(ctx context.Context, w wish, change Change) (model, error) {
+	switch former, live, err := d.reclaim(ctx, w); {
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", w.Resource, err)
+	case live != nil:
+		w.ID, w.Stamp = former.ID, former.Stamp
+		return d.perform(ctx, step{w.record, false, begin(engine.Update)}, live, "taking back "+former.ID)
+	case change.Action == Replace:
+		change.Reason = "the change takes a new object"
+	}
+	return d.perform(ctx, step{w.record, true, begin(engine.Create)}, nil, change.Reason)
 }
 
 // goesOn notes whether a step went well, and reports whether all have.
@@ -171,7 +229,7 @@ func (d *deployment) commit() error {
 		}
 		now, _ := d.current(r.Name)
 		resources[i] = w.record
-		resources[i].ID = now.ID
+		resources[i].ID, resources[i].Stamp = now.ID, now.Stamp
 	}
 	// An object that vanished and was made anew, perhaps under another logical id, has its old Id.
 	retired := slices.DeleteFunc(d.retiring(), func(r record) bool { return slices.ContainsFunc(resources, withID(r.ID)) })

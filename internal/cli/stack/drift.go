@@ -39,22 +39,32 @@ func (r *Runner) Drift(ctx context.Context, path string) ([]Drift, error) {
 		return nil, ErrNotDeployed
 	}
 	report := make([]Drift, len(s.state.Resources))
-	err = walk(ctx, s.state.Resources, independent, func(r record) (err error) {
-		report[slices.IndexFunc(s.state.Resources, withID(r.ID))], err = s.drift(ctx, r)
-		return err
+	findings := make([]finding, len(report))
+	err = walk(ctx, s.state.Resources, independent, func(r record) error {
+		i := slices.IndexFunc(s.state.Resources, withID(r.ID))
+		event, err := s.read(ctx, r.Object)
+		if report[i], findings[i].stamp = s.drift(r, event.ResourceModel), event.Stamp; err != nil {
+			report[i].Status = Unread
+			return fmt.Errorf("%s: %w", r.Resource, err)
+		}
+		return nil
 	})
 	if ctx.Err() != nil {
 		return nil, err
 	}
+	judged := s.judge(s.state.Resources, findings)
+	for i, d := range report {
+		if why := judged[d.ID].foreign; why != "" && d.Status != Deleted {
+			s.emit(d.Resource, Warning, "%s counts as deleted, since %s", d.ID, why)
+			report[i] = Drift{Object: d.Object, Status: Deleted}
+		}
+	}
 	return report, err
 }
 
-func (s *stack) drift(ctx context.Context, r record) (Drift, error) {
-	live, err := s.Read(ctx, r.Object)
-	if err != nil {
-		return Drift{Object: r.Object, Status: Unread}, fmt.Errorf("%s: %w", r.Resource, err)
-	} else if live == nil {
-		return Drift{Object: r.Object, Status: Deleted}, nil
+func (s *stack) drift(r record, live model) Drift {
+	if live == nil {
+		return Drift{Object: r.Object, Status: Deleted}
 	}
 	s.remember(r.Resource, live)
 	definition := s.schemaOf(r)
@@ -65,5 +75,5 @@ func (s *stack) drift(ctx context.Context, r record) (Drift, error) {
 		report.Differences = append(report.Differences,
 			Difference{Path: d.Path, Deployed: at(mask(r.Properties), d.Path), Live: at(mask(live), d.Path), Drifted: true})
 	}
-	return report, nil
+	return report
 }

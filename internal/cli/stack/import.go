@@ -24,10 +24,11 @@ func (r *Runner) Import(ctx context.Context, path string, source Source, ids map
 		if err != nil {
 			return err
 		}
-		if ids, err = d.candidates(ids); err != nil {
+		plan, err := d.plan(ctx) // also for the attributes of what is deployed
+		if err != nil {
 			return err
 		}
-		if _, err := d.plan(ctx); err != nil { // for the attributes of what is deployed
+		if ids, err = d.candidates(ids, plan); err != nil {
 			return err
 		}
 		found := make([]record, len(d.resources))
@@ -42,15 +43,20 @@ func (r *Runner) Import(ctx context.Context, path string, source Source, ids map
 		if err != nil {
 			return fmt.Errorf("nothing was imported:\n%w", err)
 		}
-		return d.adopt(slices.DeleteFunc(found, withID("")))
+		return d.adopt(plan, slices.DeleteFunc(found, withID("")))
 	})
 }
 
-func (d *deployment) candidates(ids map[string]string) (map[string]string, error) {
-	free := map[string]string{}
+// candidates lets a resource be imported wherever a deployment would make a new object for it, since
+// that is when its Create can find the name taken.
+func (d *deployment) candidates(ids map[string]string, plan *Plan) (map[string]string, error) {
+	free, undeployed := map[string]string{}, map[string]string{}
 	for _, r := range d.resources {
-		if _, deployed := d.committed(r.Name); !deployed {
+		if change, _ := find(plan.Changes, r.Name); change.Action == Create || change.Action == Replace {
 			free[r.Name] = ""
+		}
+		if _, deployed := d.committed(r.Name); !deployed {
+			undeployed[r.Name] = ""
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(ids)) {
@@ -63,6 +69,8 @@ func (d *deployment) candidates(ids map[string]string) (map[string]string, error
 	switch {
 	case len(ids) > 0:
 		return ids, nil
+	case len(undeployed) > 0:
+		return undeployed, nil
 	case len(free) > 0:
 		return free, nil
 	default:
@@ -85,8 +93,9 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 	if !r.Type.Owns(w.ID) {
 		return record{}, fmt.Errorf("%q is not of the form %s; `outboard list` shows Ids", w.ID, r.Type.IDForm())
 	}
-	live, err := d.Read(ctx, w.Object)
-	if err != nil {
+	event, err := d.read(ctx, w.Object)
+	live := event.ResourceModel
+	if w.Stamp = event.Stamp; err != nil {
 		return record{}, err
 	} else if live == nil {
 		return record{}, fmt.Errorf("%s does not exist. Name only the resources to import, and deploy the others", w.ID)
@@ -104,9 +113,18 @@ func (d *deployment) locate(ctx context.Context, r *template.Resource, id string
 	return w.record, nil
 }
 
-func (d *deployment) adopt(records []record) error {
-	resources := slices.Clone(d.state.Resources)
+func (d *deployment) adopt(plan *Plan, records []record) error {
+	resources, retired := slices.Clone(d.state.Resources), slices.Clone(d.state.Retired)
 	for _, r := range records {
+		if was, deployed := find(resources, r.Resource); deployed {
+			resources, retired = slices.DeleteFunc(resources, withID(was.ID)), append(retired, was.replacedBy(r))
+		}
+		// An object can move from a resource that the template has dropped, or has given another.
+		resources = slices.DeleteFunc(resources, func(holder record) bool {
+			change, _ := find(plan.Changes, holder.Resource)
+			justImported := slices.ContainsFunc(records, func(other record) bool { return other.Object == holder.Object })
+			return holder.ID == r.ID && change.Action != None && change.Action != Update && !justImported
+		})
 		if i := slices.IndexFunc(resources, withID(r.ID)); i >= 0 {
 			return fmt.Errorf("%s: %s already belongs to %s, so nothing was imported", r.Resource, r.ID, resources[i].Resource)
 		}
@@ -117,7 +135,7 @@ func (d *deployment) adopt(records []record) error {
 	err := d.save(func(state *state) {
 		state.Resources = resources
 		state.Configurations = d.configurations()
-		state.Retired = slices.DeleteFunc(state.Retired, func(r record) bool { return slices.ContainsFunc(records, withID(r.ID)) })
+		state.Retired = slices.DeleteFunc(retired, func(r record) bool { return slices.ContainsFunc(records, withID(r.ID)) })
 	})
 	if err != nil {
 		return err

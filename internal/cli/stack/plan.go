@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
+	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // Action is what a deployment does with a resource.
@@ -58,6 +60,10 @@ type Change struct {
 	policiesOnly bool
 	// impossible marks a replacement that is bound to fail, in CloudFormation too.
 	impossible bool
+	// reclaims is the Id of the retired object that is taken back instead of a new one being made.
+	reclaims string
+	// uncertain says that which object the resource names is not known yet.
+	uncertain bool
 }
 
 func (c Change) name() string { return c.Resource }
@@ -94,6 +100,7 @@ func (r *Runner) Plan(ctx context.Context, path string, source Source) (*Plan, e
 	if err != nil {
 		return nil, err
 	}
+	d.warnOfData(plan)
 	// Only a warning, since whoever may plan need not be allowed to read the secrets.
 	if err := d.prepare(ctx, plan); ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -121,7 +128,10 @@ func (d *deployment) plan(ctx context.Context) (*Plan, error) {
 		plan.Changes[slices.Index(d.resources, r)], err = d.examine(ctx, r)
 		return err
 	})
-	for _, r := range d.retiring() {
+	for _, r := range d.succeeded(d.retiring(), d.wished) {
+		if now, _ := d.current(r.Resource); slices.ContainsFunc(plan.Changes, func(c Change) bool { return c.reclaims == r.ID }) || now.ID == r.ID && d.resource(r.Resource) != nil {
+			continue
+		}
 		change := Change{Object: r.Object, Action: Delete, Retains: d.retains(r), Reason: "it is no longer in the template"}
 		if d.resource(r.Resource) != nil {
 			change.Reason = "it is an earlier object of this resource"
@@ -140,8 +150,9 @@ func (d *deployment) examine(ctx context.Context, r *template.Resource) (Change,
 		return Change{}, err
 	}
 	var live model
+	var taken bool
 	if was, deployed := d.current(r.Name); deployed {
-		if live, err = d.Read(ctx, was.Object); err != nil {
+		if live, taken, err = d.readOwn(ctx, was); err != nil {
 			return Change{}, fmt.Errorf("%s: %w", r.Name, err)
 		}
 		d.remember(r.Name, live)
@@ -149,8 +160,37 @@ func (d *deployment) examine(ctx context.Context, r *template.Resource) (Change,
 	change := d.compare(w, live)
 	if change.Action == None || change.Action == Update {
 		d.attributes.Store(r.Name, live)
+		return change, nil
+	}
+	if taken {
+		change.Reason += ", and " + madeAnew
+	}
+	change.uncertain = !schema.Known(jsonvalue.Only(w.plain, r.Type.Schema().CreateOnly...))
+	former, formerLive, err := d.reclaim(ctx, w)
+	if err != nil {
+		return Change{}, fmt.Errorf("%s: %w", r.Name, err)
+	} else if formerLive != nil {
+		change.reclaims, change.Reason = former.ID, "it takes back its earlier object, "+former.ID
+		d.attributes.Store(r.Name, formerLive)
 	}
 	return change, nil
+}
+
+// warnOfData speaks before an object that can hold data is replaced, since the new one starts empty.
+func (d *deployment) warnOfData(plan *Plan) {
+	for _, c := range plan.Changes {
+		was, _ := d.committed(c.Resource)
+		if c.Action != Replace || c.impossible || was.ID != c.ID || d.consentOf(was) == "" {
+			continue
+		}
+		fate := "stays in the state until it is empty, retained or deleted with --force-delete"
+		if consent := was.Properties[d.consentOf(was)]; c.Retains {
+			fate = "is retained"
+		} else if consent != nil && consent != false || was.isAmong(d.options.ForceDelete) {
+			fate = "is deleted with all its data; UpdateReplacePolicy: Retain would keep it"
+		}
+		d.emit(c.Resource, Warning, "a replacement copies no data. The old object, %s, %s", c.ID, fate)
+	}
 }
 
 // compare decides what it takes to get from the live object, which may be nil, to the wish.
@@ -181,9 +221,9 @@ func (d *deployment) compare(w wish, live model) Change {
 		change.Action, change.Retains = Replace, d.retains(was.replacedBy(w.record))
 		if !slices.ContainsFunc(change.Differences, func(d Difference) bool { return d.Replaces && d.Template != any(Unknown) }) {
 			change.Reason = "only if the value that is not yet known differs"
-		} else if t := d.options.Catalog.Find(w.Type); keepsID(t, change.Differences) {
-			change.Reason = "this cannot be deployed: the new object would have the old one's Id, " +
-				"so one of " + strings.Join(t.Key(), ", ") + " must change too"
+		} else if t := d.options.Catalog.Find(w.Type); keepsID(t, w, change.Differences) {
+			change.Reason = "this cannot be deployed: adding, removing or changing a create-only property takes a new object, " +
+				"which would have the old one's Id. Undo that edit, or else one of " + strings.Join(t.Key(), ", ") + " must change too"
 			change.impossible = true
 		}
 	case len(change.Differences) > 0:
@@ -195,26 +235,10 @@ func (d *deployment) compare(w wish, live model) Change {
 }
 
 // keepsID reports whether a replacement would name the very object that it is to replace.
-func keepsID(t *engine.Type, differences []Difference) bool {
+func keepsID(t *engine.Type, w wish, differences []Difference) bool {
+	defaults := jsonvalue.Stringify(t.Schema().WithDefaults(w.plain, nil))
 	return !t.VendorChoosesID() && !slices.ContainsFunc(differences, func(d Difference) bool {
-		return slices.Contains(t.Key(), d.Path) && (d.Template != d.Live || d.Live == any(redact.Mask))
+		wanted := cmp.Or(d.Template, defaults[d.Path])
+		return slices.Contains(t.Key(), d.Path) && (fmt.Sprint(wanted) != fmt.Sprint(d.Live) || d.Live == any(redact.Mask))
 	})
-}
-
-// replacedBy returns r as it is retired: the new template's UpdateReplacePolicy decides its fate.
-func (r record) replacedBy(successor record) record {
-	r.DeletionPolicy = successor.UpdateReplacePolicy
-	return r
-}
-
-// retiring lists the objects that the template has no place for, given the steps taken so far.
-func (d *deployment) retiring() (records []record) {
-	for _, was := range d.state.Resources {
-		if st, stepped := d.step(was.Resource); stepped && st.ID != "" && st.ID != was.ID {
-			records = append(records, was.replacedBy(st.record))
-		} else if d.resource(was.Resource) == nil {
-			records = append(records, was)
-		}
-	}
-	return append(records, d.state.Retired...)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // abandon rolls back after a failure, and returns the error that says how things stand.
@@ -30,10 +31,17 @@ func (s *stack) rollBack(ctx context.Context, reason string) error {
 	s.emit("", "ROLLBACK_IN_PROGRESS", "%s", reason)
 	steps := slices.Clone(s.state.steps())
 	slices.Reverse(steps)
+	var made []record
+	for _, st := range steps {
+		if st.Created && st.Operation == nil && st.ID != "" {
+			made = append(made, st.record)
+		}
+	}
+	findings := s.survey(ctx, made)
 	var failures []error
 	var mu sync.Mutex
 	err := walk(ctx, steps, func(a, b step) bool { return a.related(b.record) }, func(st step) error {
-		err := s.undo(ctx, st)
+		err := s.undo(ctx, st, findings[st.ID])
 		mu.Lock()
 		defer mu.Unlock()
 		failures = append(failures, err)
@@ -68,43 +76,46 @@ func (st step) unwanted() record {
 	return st.record
 }
 
-func (s *stack) undo(ctx context.Context, st step) (err error) {
+func (s *stack) undo(ctx context.Context, st step, found finding) (err error) {
 	var live model
 	if st.ID != "" && !st.Created {
-		live, _ = s.Read(ctx, st.Object) // only to recover NoEcho values; Update reports any fault
+		live, _, _ = s.readOwn(ctx, st.record) // only to recover NoEcho values; Update reports any fault
 		s.remember(st.Resource, live)
 	}
-	// As in CloudFormation, an operation ends before it is undone: a vendor's job that is still
-	// running could make the object after its deletion.
-	if st.Operation != nil && !slices.Contains(s.options.Retain, st.Resource) && !s.neverBegan(ctx, st) {
-		_, err = s.perform(ctx, st, live, "finishing, to roll back")
-		if st, _ = s.step(st.Resource); st.Operation != nil {
-			return fmt.Errorf("%w. It may have made an object: try again with the same template and values, or give up with --retain %s", err, st.Resource)
+	if st.Operation != nil && !st.isAmong(s.options.Retain) {
+		if st, err = s.finish(ctx, st, live); err != nil {
+			return err
 		}
 	}
 
-	was, existed := s.committed(st.Resource)
+	committed, existed := s.committed(st.Resource)
+	was, retired := s.origin(st.record)
 	switch {
 	case !st.Created:
 		was, err = s.restore(ctx, st.record, was, live)
 	case st.ID != "":
-		err = s.dispose(ctx, st.unwanted())
-	default:
-		err = nil
+		err = s.dispose(ctx, st.unwanted(), found)
 	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return errors.Join(err, s.save(func(state *state) {
-		state.Journal.Steps = slices.DeleteFunc(state.Journal.Steps, func(other step) bool { return other.Resource == st.Resource })
+		state.dropStep(st.Resource)
 		switch {
+		case !st.Created && retired:
+			state.Retired[slices.IndexFunc(state.Retired, withID(st.ID))] = was
 		case !st.Created:
 			state.Resources = put(state.Resources, was)
 		case err == nil:
-		case existed && was.ID != st.ID:
-			state.Retired = slices.Insert(state.Retired, 0, st.unwanted())
 		default:
-			state.Resources = put(state.Resources, s.between(record{}, st.record))
+			// Any record with its Id is of an object that had vanished.
+			state.Retired = slices.DeleteFunc(state.Retired, withID(st.ID))
+			state.Resources = slices.DeleteFunc(state.Resources, withID(st.ID))
+			if existed && committed.ID != st.ID {
+				state.Retired = slices.Insert(state.Retired, 0, st.unwanted())
+			} else {
+				state.Resources = put(state.Resources, s.between(record{}, st.record))
+			}
 		}
 	}))
 }
@@ -112,10 +123,10 @@ func (s *stack) undo(ctx context.Context, st step) (err error) {
 // restore updates an object from now back to was, and returns the record of what it then has.
 func (s *stack) restore(ctx context.Context, now, was record, live model) (record, error) {
 	const verb = "UPDATE_ROLLBACK"
-	op := &registry.Operation{TypeName: was.Type, Action: engine.Update, LogicalID: was.Resource}
+	op := &registry.Operation{TypeName: was.Type, Action: engine.Update, LogicalID: was.Resource, Stack: s.id()}
 	var lost []string
 	op.Properties, lost = s.reveal(ctx, was, live)
-	op.Previous, _ = s.reveal(ctx, now, live)
+	op.Previous = s.previous(ctx, now, was, live)
 	op.Properties[engine.IDProperty], op.Previous[engine.IDProperty] = was.ID, was.ID
 
 	restored, definition := was, s.schemaOf(was)
@@ -136,7 +147,14 @@ func (s *stack) restore(ctx context.Context, now, was record, live model) (recor
 	}
 
 	s.emit(was.Resource, verb+"_IN_PROGRESS", "")
-	if _, err := s.call(ctx, op, s.progress(was.Resource, verb)); err != nil {
+	err := s.checkOwn(ctx, now)
+	if err == nil {
+		_, err = s.call(ctx, op, s.progress(was.Resource, verb))
+	}
+	if fault.Is(err, fault.NotFound) {
+		s.emit(was.Resource, Warning, "there is nothing to roll back: %v", err)
+		return was, nil
+	} else if err != nil {
 		return s.between(was, now), s.failed(ctx, was.Resource, verb, err)
 	}
 	for _, name := range slices.Compact(unrestored) {

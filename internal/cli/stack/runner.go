@@ -30,8 +30,9 @@ type Options struct {
 	Config json.RawMessage
 	// References gives the values of dynamic references, by their text, in place of AWS.
 	References map[string]string
-	// Retain names resources whose objects are let go where they would be deleted.
-	Retain []string
+	// Retain names objects that are let go where they would be deleted, and ForceDelete those that
+	// are deleted with their data. A name is an Id, or a logical id for all objects of that resource.
+	Retain, ForceDelete []string
 	// Throwaway is for tests: the state file gets cheap digests, and need not outlast a power cut.
 	Throwaway bool
 
@@ -133,12 +134,21 @@ func (r *Runner) run(ctx context.Context, op *registry.Operation, observe func(e
 	if err != nil {
 		return engine.Event{}, err
 	}
-	server := registry.Server{Handler: relay.Forward(r.options.Catalog.Handle), Env: r.options.Env}
+	// These two are the command's own, and the registry's encoding has no room for them.
+	var stamp string
+	server := registry.Server{Env: r.options.Env, Handler: func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
+		request.ExactPrevious = request.Action == engine.Update
+		event := relay.Forward(r.options.Catalog.Handle)(ctx, env, request)
+		stamp = event.Stamp
+		return event
+	}}
 	client := registry.Client{Invoke: server.Invoke, Config: config}
 	if op.Action != engine.Read && op.Action != engine.List {
 		client.Retries = 1 // the engine has been patient already, and a person is waiting
 	}
-	return client.Run(ctx, op, observe)
+	event, err := client.Run(ctx, op, observe)
+	event.Stamp = stamp
+	return event, err
 }
 
 // call is run for an operation that is safe to start afresh, so that failed and unknown are alike.
@@ -152,12 +162,17 @@ func (r *Runner) call(ctx context.Context, op *registry.Operation, observe func(
 
 // Read returns an object's live properties, or nil if the vendor says that it does not exist.
 func (r *Runner) Read(ctx context.Context, object Object) (map[string]any, error) {
+	event, err := r.read(ctx, object)
+	return event.ResourceModel, err
+}
+
+func (r *Runner) read(ctx context.Context, object Object) (engine.Event, error) {
 	op := &registry.Operation{TypeName: object.Type, Action: engine.Read, LogicalID: object.Resource, Properties: model{engine.IDProperty: object.ID}}
 	event, err := r.call(ctx, op, nil)
-	if err != nil && !fault.Is(err, fault.NotFound) {
-		return nil, err
+	if fault.Is(err, fault.NotFound) {
+		return engine.Event{}, nil
 	}
-	return event.ResourceModel, nil
+	return event, err
 }
 
 // identify returns the Id that a Create of these properties would give.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
@@ -94,10 +95,15 @@ func (r *Runner) locked(path string, change func(*stack) error) error {
 		return err
 	}
 	// A slip in a name must not delete what was meant to stay.
-	for _, name := range r.options.Retain {
-		if _, found := find(s.state.records(), name); !found {
-			return fmt.Errorf("--retain names %s, which is not in %s", name, path)
+	for flag, names := range map[string][]string{"--retain": r.options.Retain, "--force-delete": r.options.ForceDelete} {
+		for _, name := range names {
+			if !slices.ContainsFunc(s.state.records(), func(r record) bool { return r.isAmong([]string{name}) }) {
+				return fmt.Errorf("%s names %s, which is not in %s", flag, name, path)
+			}
 		}
+	}
+	if err := checkWritable(path); err != nil {
+		return err
 	}
 	return change(s)
 }
@@ -151,6 +157,18 @@ func (s *stack) current(name string) (record, bool) {
 	return s.committed(name)
 }
 
+// origin returns the record of the object that an Update step changes. That is a retired one if the
+// step takes it back.
+func (s *stack) origin(st record) (was record, retired bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i := slices.IndexFunc(s.state.Retired, withID(st.ID)); i >= 0 {
+		return s.state.Retired[i], true
+	}
+	was, _ = find(s.state.Resources, st.Resource)
+	return was, false
+}
+
 func (s *stack) remember(name string, plain model) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -165,4 +183,5 @@ func (s *stack) unsealed(r record) model {
 	return s.sealer.unseal(s.schemaOf(r).Root, r.Properties, seen)
 }
 
-func (r *Runner) schemaOf(of record) *schema.Schema { return r.options.Catalog.Find(of.Type).Schema() }
+func (r *Runner) typeOf(of record) *engine.Type     { return r.options.Catalog.Find(of.Type) }
+func (r *Runner) schemaOf(of record) *schema.Schema { return r.typeOf(of).Schema() }

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -39,6 +40,8 @@ type record struct {
 	DependsOn           []string `json:"dependsOn,omitempty"`
 	DeletionPolicy      string   `json:"deletionPolicy"`
 	UpdateReplacePolicy string   `json:"updateReplacePolicy"`
+	// Stamp is the engine.Event's when the object was last made, changed or imported.
+	Stamp string `json:"stamp,omitempty"`
 }
 
 // Policies that keep an object.
@@ -73,9 +76,8 @@ type operation struct {
 
 func (r record) name() string { return r.Resource }
 
-func (r record) related(other record) bool {
-	return slices.Contains(r.DependsOn, other.Resource) || slices.Contains(other.DependsOn, r.Resource)
-}
+func (r record) needs(other record) bool   { return slices.Contains(r.DependsOn, other.Resource) }
+func (r record) related(other record) bool { return r.needs(other) || other.needs(r) }
 
 type named interface{ name() string }
 
@@ -101,6 +103,10 @@ func (s *state) steps() []step {
 		return nil
 	}
 	return s.Journal.Steps
+}
+
+func (s *state) dropStep(name string) {
+	s.Journal.Steps = slices.DeleteFunc(s.Journal.Steps, func(st step) bool { return st.Resource == name })
 }
 
 func (s *state) records() []record {
@@ -158,6 +164,14 @@ func (s *state) check(catalog engine.Catalog) error {
 		} else if r.ID != "" && !t.Owns(r.ID) {
 			return fmt.Errorf("%s has the Id %q, which is not of the form %s", r.Resource, r.ID, t.IDForm())
 		}
+	}
+	return nil
+}
+
+// checkWritable finds out whether write would work, and leaves the file as it is.
+func checkWritable(path string) error {
+	if err := cmp.Or(os.WriteFile(path+".new", []byte("{}"), 0o600), os.Remove(path+".new")); err != nil {
+		return fmt.Errorf("the state cannot be saved, so nothing was changed: %w. Make its folder writable, or copy the file elsewhere and name it with --state", err)
 	}
 	return nil
 }

@@ -96,3 +96,24 @@ func TestAnotherConfigurationIsPointedOutButANewSecretIsNot(t *testing.T) {
 		r.expectEvent("", Warning, "--state")
 	})
 }
+
+// The first release wrote this file. A's rename had left an object that holds data, and B's Create was under way.
+func TestTheFirstReleasesDeploymentIsResumed(t *testing.T) {
+	withRig(t, func(r *rig) {
+		text, err := os.ReadFile("testdata/state-v1.json")
+		r.must(err)
+		r.must(os.WriteFile(r.path, text, 0o600))
+		r.vendor.objects = map[string]*toy{
+			"precious": {properties: model{"Name": "precious"}},
+			"a2":       {properties: model{"Name": "a2"}},
+			"b":        {properties: model{"Name": "b"}, stamp: "outboard_v1_dc57657b0a842dca08192707e66cdbfa"},
+			"s2":       {properties: model{"Name": "t", "Serial": "s2", "Link": "toy-thing:v1:a2"}},
+		}
+		time.Sleep(30 * time.Minute)
+		resources := thing("A", "Name: a2") + ticket("T", "Name: t, Password: a-password, Link: !Ref A") + thing("B", "Name: b")
+		r.expect("recovery", r.plan(resources).Recovery, `"resume"`)
+		r.options.ForceDelete = []string{"toy-thing:v1:precious"}
+		r.converge(resources)
+		r.expectWrites("delete precious")
+	})
+}

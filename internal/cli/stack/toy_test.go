@@ -70,7 +70,7 @@ func (v *toys) catalog() (catalog engine.Catalog) {
 		service := &sdk.Service[any, any]{Name: "Toy", Open: func(sdk.Env, any) (any, error) { return v, nil }}
 		catalog = append(catalog, sdk.Define(service, sdk.Definition[any, model]{
 			Schema: fmt.Appendf(nil, toySchema, name), Identity: identity,
-			Find: h.Find, Create: h.Create, Read: h.Read, Update: h.Update, Delete: h.Delete, List: h.List,
+			Consent: "Force", Find: h.Find, Create: h.Create, Read: h.Read, Update: h.Update, Delete: h.Delete, List: h.List,
 		}))
 	}
 	return catalog
@@ -198,7 +198,7 @@ func (h toyHandlers) Delete(_ context.Context, _ any, change *sdk.Change[model])
 	return h.existing(*change.Desired, func(object *toy) error {
 		name := fmt.Sprint(object.properties["Name"])
 		if strings.HasPrefix(name, "precious") && (*change.Desired)["Force"] != true {
-			return fault.New(fault.InvalidRequest, "it holds data")
+			return sdk.NeedsConsent(fault.New(fault.InvalidRequest, "it holds data"))
 		}
 		h.writes = append(h.writes, "delete "+name)
 		delete(h.objects, fmt.Sprint(object.properties[h.key]))

@@ -14,6 +14,8 @@ type evaluator struct {
 	lookup func(r *Resource, attribute string) (string, bool)
 	// spent estimates the bytes that this evaluation has made.
 	spent int
+	// matched estimates the steps that it has spent on patterns.
+	matched int
 	// overrun is where the budget ran out.
 	overrun *document.Error
 }
@@ -56,7 +58,7 @@ func (e *evaluator) literal(n *document.Node) Value {
 	switch n.Kind {
 	case document.Null:
 		return e.fail(n, "has no value, which CloudFormation refuses; indent the value below it, "+
-			"put text such as null or #main in quotes, or remove it")
+			"put text such as null, #main or {a} in quotes, or remove it")
 	case document.List:
 		list := Value{Kind: List, Literal: true, Items: make([]Value, 0, len(n.Children))}
 		for _, child := range n.Children {

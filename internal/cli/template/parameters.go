@@ -30,6 +30,7 @@ func (t *Template) Takes(name string) bool {
 
 // parameter checks a declaration.
 func (r *reader) parameter(n *document.Node) {
+	n.Conceal(func(key string) bool { return key == "Default" })
 	r.allowKeys(n, parameterKeys)
 	plainTypes := []string{"String", "Number", "CommaDelimitedList"}
 	switch kind := textOf(n.Get("Type")); {
@@ -68,7 +69,7 @@ func (e *evaluator) bindParameters(inputs Inputs) {
 		if strings.Contains(kind, "List") {
 			v = splitList(v)
 		}
-		if violated := violation(n, v); violated != "" {
+		if violated := e.violation(n, v); violated != "" {
 			// A default that is refused makes the user give a value, which a check cannot know.
 			if given || !e.partial {
 				e.errorf(n, "%s", violated)
@@ -131,13 +132,21 @@ func partitionOf(region string) (partition, urlSuffix string) {
 }
 
 // violation says which of a parameter's constraints v breaks, if any. It never quotes v.
-func violation(parameter *document.Node, v Value) string {
+func (e *evaluator) violation(parameter *document.Node, v Value) string {
 	items := v.Items
 	if v.Kind == Text {
 		items = []Value{v}
 	}
+	length := len(items)
 	for _, item := range items {
-		if rule := brokenRule(parameter, item.Text); rule != "" {
+		length += len(item.Text)
+	}
+	if parameter.Get("AllowedPattern") != nil && length > longestParameter+1 {
+		return fmt.Sprintf("the value must have at most %d bytes, which is CloudFormation's limit", longestParameter)
+	}
+	pattern := e.affordablePattern(textOf(parameter.Get("AllowedPattern")), length)
+	for _, item := range items {
+		if rule := brokenRule(parameter, pattern, item.Text); rule != "" {
 			if description := textOf(parameter.Get("ConstraintDescription")); description != "" {
 				rule += " (" + description + ")"
 			}
@@ -147,7 +156,7 @@ func violation(parameter *document.Node, v Value) string {
 	return ""
 }
 
-func brokenRule(parameter *document.Node, text string) string {
+func brokenRule(parameter *document.Node, pattern *regexp.Regexp, text string) string {
 	var allowed []string
 	for _, option := range oneOrMany(parameter.Get("AllowedValues")) {
 		allowed = append(allowed, option.Sent())
@@ -155,11 +164,8 @@ func brokenRule(parameter *document.Node, text string) string {
 	if allowed != nil && !slices.Contains(allowed, text) {
 		return "be one of " + strings.Join(allowed, ", ")
 	}
-	// A pattern in the part of Java's dialect that Go lacks is left to CloudFormation.
-	if pattern := textOf(parameter.Get("AllowedPattern")); pattern != "" {
-		if whole, err := regexp.Compile("^(?:" + pattern + ")$"); err == nil && !whole.MatchString(text) {
-			return "match " + pattern
-		}
+	if pattern != nil && !pattern.MatchString(text) {
+		return "match " + textOf(parameter.Get("AllowedPattern"))
 	}
 	if kind := textOf(parameter.Get("Type")); kind != "Number" && kind != "List<Number>" {
 		return outOfRange(float64(utf8.RuneCountInString(text)), parameter.Get("MinLength"), parameter.Get("MaxLength"), " characters long")

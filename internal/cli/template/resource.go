@@ -54,6 +54,7 @@ func (r *reader) resource(n *document.Node) {
 	if resource.Type == nil {
 		return
 	}
+	n.Conceal(resource.Type.Schema().Root.HasSecret)
 	if n.Key == "" || strings.ContainsFunc(n.Key, func(c rune) bool { return !isAlphanumeric(c) }) {
 		r.errorf(n, "a resource's name takes only the letters A to Z and digits")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -194,5 +195,34 @@ func TestTransientFaultsOfAFirstLookAreWaitedOut(t *testing.T) {
 			return nil
 		}
 		w.must(w.Create(w.widget, props{"Name": "a"}))
+	})
+}
+
+func TestWhatCannotBeUsedIsRefusedAndRolledBack(t *testing.T) {
+	var deep any = "x"
+	for range 9000 {
+		deep = []any{deep}
+	}
+	for want, password := range map[string]any{"nested more than 32 deep": deep, "misspelt": "{{ resolve:secretsmanager:app }}"} {
+		scenario(t, func(w *world) {
+			refused := props{"Name": "a", "Password": password}
+			if err := w.Create(w.widget, refused); !strings.Contains(fmt.Sprint(err), want) {
+				w.Errorf("Create: got %v, want %q", err, want)
+			}
+			w.must(w.Create(w.widget, props{"Name": "a"}))
+			if err := w.Update(w.widget, refused); !strings.Contains(fmt.Sprint(err), want) {
+				w.Errorf("Update: got %v, want %q", err, want)
+			}
+			w.expectStock("s1 a 1")
+		})
+	}
+}
+
+func TestADeleteThatIgnoresItsIDSaysSo(t *testing.T) {
+	scenario(t, func(w *world) {
+		answer := w.Send(w.Request("Delete", w.widget, "some-script's-id", props{"Name": "a"}, nil))
+		if w.must(answer.Err()); !strings.Contains(answer.Reason, `Nothing was deleted: the physical id "some-script's-id"`) {
+			w.Errorf("the reason is %q", answer.Reason)
+		}
 	})
 }

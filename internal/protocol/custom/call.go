@@ -14,7 +14,7 @@ import (
 // step, since they can rotate within the hour and nothing keeps them in between.
 func (j *job) call(ctx context.Context, kind *Type, action engine.Action, properties map[string]any, id string) (Call, error) {
 	w := j.op.Work
-	call := Call{ID: id, Request: engine.Request{TypeName: kind.Name, Action: action, Token: j.op.Key, CallbackContext: w.Context}}
+	call := Call{ID: id, Request: engine.Request{TypeName: kind.Name, Action: action, Token: j.op.Key, Stack: j.StackID, CallbackContext: w.Context}}
 	switch w.Phase {
 	case finishing:
 		call.Token = w.Orphan
@@ -71,7 +71,7 @@ func resolve(ctx context.Context, resolver *dynref.Resolver, properties map[stri
 			continue
 		}
 		maps.Copy(resolved, value.(map[string]any))
-		if dynref.Contains(jsonvalue.Text(property)) {
+		if slices.ContainsFunc(slices.Collect(maps.Values(jsonvalue.Strings(property))), dynref.Contains) {
 			fetched = append(fetched, name)
 		}
 	}

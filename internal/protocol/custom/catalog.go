@@ -111,7 +111,7 @@ func (r registered) plan(ctx context.Context, env engine.Env, call Call) (Plan, 
 	// What is wrong with the old properties must not block the rollback away from them.
 	former, _ := jsonvalue.Object(call.Previous)
 	previous, _ := r.Check(former)
-	changed := r.Schema().Replaces(previous, desired)
+	changed := r.Schema().Replaces(r.Schema().WithDefaults(previous, nil), r.Schema().WithDefaults(desired, nil))
 	if len(changed) == 0 {
 		return InPlace, nil
 	}

@@ -80,6 +80,11 @@ func (j *job) answerSuccess(id string, data map[string]string) {
 	j.conclude(verdict{Status: Success, ID: cmp.Or(id, markerOf(j.op.Key)), Data: data})
 }
 
+// answerNothingDeleted lets the stack go on, and tells its owner that something may be left.
+func (j *job) answerNothingDeleted(why error) {
+	j.conclude(verdict{Status: Success, Reason: "Nothing was deleted: " + j.reason(why), ID: cmp.Or(j.op.From, markerOf(j.op.Key))})
+}
+
 func (j *job) answerFailure(err error) {
 	j.conclude(verdict{Status: Failed, Reason: j.reason(err), ID: j.op.failedID()})
 }

@@ -1,7 +1,6 @@
 package custom
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -57,6 +56,44 @@ type event struct {
 	Progress *sealed `json:"OutboardProgress,omitempty"`
 	// The function's configuration is its own. These are read only to refuse them.
 	Config, Configuration, TypeConfiguration json.RawMessage `json:",omitempty"`
+
+	// unread says why ResourceProperties has only the protocol's own.
+	unread error
+}
+
+// decodeEvent leaves the other members filled in beside one of the wrong type, or properties past the
+// limits, so that the request can still be answered.
+func decodeEvent(message []byte) event {
+	var wire struct {
+		event
+		ResourceProperties, OldResourceProperties json.RawMessage
+	}
+	err := jsonvalue.Unmarshal(message, &wire)
+	e := wire.event
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		e.RequestType = "malformed " + strings.TrimPrefix(wrong.Field, "event.")
+	}
+	if e.ResourceProperties, e.unread = readProperties(wire.ResourceProperties); e.ResourceProperties == nil {
+		e.RequestType = "malformed ResourceProperties"
+	}
+	if e.OldResourceProperties, _ = readProperties(wire.OldResourceProperties); e.OldResourceProperties == nil {
+		e.RequestType = "malformed OldResourceProperties"
+	}
+	return e
+}
+
+// readProperties returns nil for what is no object.
+func readProperties(text []byte) (map[string]any, error) {
+	properties, err := jsonvalue.Bounded(text)
+	if !errors.Is(err, jsonvalue.ErrTooLarge) {
+		return properties, err
+	}
+	var own struct {
+		ServiceTimeout, OutboardType string `json:",omitempty"`
+	}
+	_ = json.Unmarshal(text, &own) // a request can do without either
+	properties, _ = jsonvalue.Object(jsonvalue.Raw(own))
+	return properties, err
 }
 
 // parse returns the requests in a payload that came directly or through SNS.
@@ -74,17 +111,10 @@ func parse(payload []byte) ([]event, error) {
 	var events []event
 	var problems []error
 	for _, message := range messages {
-		var e event
-		decoder := json.NewDecoder(bytes.NewReader(message))
-		decoder.UseNumber()
-		// A member of the wrong type leaves the others filled in, and the request can still be answered.
-		err := decoder.Decode(&e)
+		e := decodeEvent(message)
 		if e.ResponseURL == "" || e.StackID == "" || e.RequestID == "" || e.LogicalResourceID == "" {
 			problems = append(problems, errors.New("this is not a custom resource request: it needs ResponseURL, StackId, RequestId and LogicalResourceId"))
 			continue
-		}
-		if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			e.RequestType = "malformed " + wrong.Field
 		}
 		events = append(events, e)
 	}
@@ -97,6 +127,8 @@ func (e event) check() error {
 		return fmt.Errorf("expected a Create, Update or Delete request, found %q", e.RequestType)
 	case e.Config != nil || e.Configuration != nil || e.TypeConfiguration != nil:
 		return errors.New("a request cannot bring configuration: the function takes it from OUTBOARD_CONFIG alone")
+	case e.unread != nil && e.RequestType != Delete: // the rollback's Delete has the same properties
+		return fmt.Errorf("the properties cannot be read: %w", e.unread)
 	}
 	return nil
 }

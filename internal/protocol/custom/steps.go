@@ -23,8 +23,7 @@ func (j *job) step(ctx context.Context, deadline time.Time) {
 
 	switch phase := j.op.Work.Phase; {
 	case phase == deleting && (j.kind == nil || !j.owns()):
-		j.env.Log.Info("nothing to delete: the id is not one of this type's", "id", j.op.From)
-		j.answerSuccess(j.op.From, nil)
+		j.answerNothingDeleted(fmt.Errorf("the physical id %q is not one that Outboard gave an object of this resource", j.op.From))
 	case j.kind == nil:
 		j.answerFailure(j.kindErr)
 	case phase == planning:
@@ -114,6 +113,9 @@ func (j *job) advance(ctx context.Context, action engine.Action) {
 		w.ID = "" // it turned out to be someone else's
 	case action == engine.Create, action == engine.Update && event.OperationStatus == engine.Success:
 		w.ID = cmp.Or(engine.IDOf(model), w.ID)
+	case w.Phase == deleting && code == fault.NotFound:
+		j.answerNothingDeleted(engine.ErrorOf(event))
+		return
 	case action == engine.Delete && code == fault.NotFound:
 		event.OperationStatus = engine.Success
 	}

@@ -39,6 +39,8 @@ type Operation struct {
 	TypeName  string
 	Action    engine.Action
 	LogicalID string
+	// Stack is the stack's id. Cloud Control and `cfn test` have none.
+	Stack string
 	// Token is made up if it is empty.
 	Token                string
 	Properties, Previous map[string]any
@@ -102,6 +104,7 @@ func (c Client) call(ctx context.Context, op *Operation) (engine.Event, error) {
 		Action:          op.Action,
 		ResourceType:    op.TypeName,
 		BearerToken:     op.Token,
+		StackID:         op.Stack,
 		CallbackContext: op.CallbackContext,
 		NextToken:       op.NextToken,
 		Data: requestData{

@@ -51,6 +51,7 @@ func TestServeGivesEachCallItsOwnCredentials(t *testing.T) {
 		Handler: func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
 			want := engine.Request{
 				TypeName: "MyOrg::Shop::Widget", Action: engine.Update, Token: "token", CallbackContext: map[string]any{"v": json.Number("1")},
+				Stack:      "arn:aws:cloudformation:us-east-1:123456789012:stack/shop/1a2b",
 				Properties: []byte(`{"Size":"2"}`), Previous: []byte(`{"Size":1}`), Config: []byte(`{"Shop":{}}`),
 			}
 			if diff := cmp.Diff(want, request); diff != "" {

@@ -64,6 +64,7 @@ func (s Server) handle(ctx context.Context, env engine.Env, r request) (event en
 		TypeName:        r.ResourceType,
 		Action:          r.Action,
 		Token:           r.BearerToken,
+		Stack:           r.StackID,
 		Properties:      r.Data.Properties,
 		Previous:        r.Data.Previous,
 		Config:          r.Data.Config,

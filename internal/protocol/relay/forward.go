@@ -131,33 +131,49 @@ func interrupted(err error, request engine.Request, model map[string]any, faults
 	return event
 }
 
+// invoke uses the oldest format that can say all of the request. A function of an earlier release
+// refuses that in its own format, and is then asked again without what it would not understand.
 func invoke(ctx context.Context, env engine.Env, function string, request engine.Request, left time.Duration) (engine.Event, error) {
-	payload, err := json.Marshal(call{
-		Version: version, TypeName: request.TypeName, Action: request.Action, Token: request.Token,
+	c := call{
+		Version: 1, TypeName: request.TypeName, Action: request.Action, Token: request.Token,
 		Properties: request.Properties, Previous: request.Previous,
 		CallbackContext: request.CallbackContext, NextToken: request.NextToken,
 		Milliseconds: (left - left/10).Milliseconds(), // the rest is for the way there and back
-	})
+	}
+	if reads := request.Action == engine.Read || request.Action == engine.List; !reads && (request.Stack != "" || request.ExactPrevious) {
+		later, began := c, time.Now()
+		later.Version, later.Stack, later.ExactPrevious = 2, request.Stack, request.ExactPrevious
+		if answer, err := exchange(ctx, env, function, later); err != nil || answer.Version == later.Version {
+			return answer.Event, err
+		}
+		c.Milliseconds -= time.Since(began).Milliseconds()
+	}
+	answer, err := exchange(ctx, env, function, c)
+	return answer.Event, err
+}
+
+func exchange(ctx context.Context, env engine.Env, function string, c call) (answer reply, _ error) {
+	payload, err := json.Marshal(c)
 	if err != nil {
-		return engine.Event{}, fault.New(fault.InvalidRequest, "the properties are not JSON")
+		return reply{}, fault.New(fault.InvalidRequest, "the properties are not JSON")
 	}
 	config, err := env.AWS(ctx)
 	if err != nil {
-		return engine.Event{}, fault.New(fault.InvalidCredentials, "calling the relay function %s: %w", function, err)
+		return reply{}, fault.New(fault.InvalidCredentials, "calling the relay function %s: %w", function, err)
 	}
 	result, err := awsapi.Invoke(ctx, config, function, payload)
 	if err != nil {
-		return engine.Event{}, explain(function, err)
+		return reply{}, explain(function, err)
 	}
 
-	var answer reply
-	if jsonvalue.Convert(json.RawMessage(result), &answer) == nil && answer.Version == version {
+	if jsonvalue.Convert(json.RawMessage(result), &answer) == nil && answer.Version >= 1 && answer.Version <= c.Version {
 		switch answer.Event.OperationStatus {
 		case engine.Success, engine.Failed, engine.InProgress:
-			return answer.Event, nil
+			answer.Event.Stamp = answer.Stamp
+			return answer, nil
 		}
 	}
-	return engine.Event{}, fault.New(fault.InvalidTypeConfiguration,
+	return reply{}, fault.New(fault.InvalidTypeConfiguration,
 		"%s did not answer as a relay function does: RelayFunctionArn must name a function that runs Outboard's bootstrap", function)
 }
 

@@ -3,6 +3,7 @@ package relay
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -174,12 +175,40 @@ func TestTheServerRefuses(t *testing.T) {
 	const head = `{"OutboardRelay": 1, "TypeName": "Acme::Db::User", "Milliseconds": 9000`
 	for payload, want := range map[string]string{
 		head + `, "Config": {"Db": {}}}`: "it can bring no configuration",
-		`{"OutboardRelay": 2, "New": 1}`: "deploy the same release",
+		`{"OutboardRelay": 3, "New": 1}`: "deploy the same release",
 		head + `}`:                       "relayed only once",
 		head + `, "Properties": {"Id": "made"}, "CallbackContext": {"v": 1}}`: `"resourceModel":{"Id":"made"}`,
 	} {
 		if got := string(serverWith(relayed, nil).Serve(t.Context(), []byte(payload))); !strings.Contains(got, "FAILED") || !strings.Contains(got, want) {
 			t.Errorf("%s: %s", payload, got)
 		}
+	}
+}
+
+func TestVersion2CarriesTheStackAndTheStamp(t *testing.T) {
+	const (
+		later   = `{"OutboardRelay":2,"TypeName":"Acme::Db::User","Action":"UPDATE","Milliseconds":45000,"Stack":"a","ExactPrevious":true}`
+		earlier = `{"OutboardRelay":1,"TypeName":"Acme::Db::User","Action":"UPDATE","Milliseconds":45000}`
+		// The first release's answer to the later call.
+		refusal = `{"OutboardRelay":1,"Event":{"status":"FAILED","errorCode":"InternalFailure",` +
+			`"message":"the relay function reads format 1 and the call has format 2: deploy the same release to both"}}`
+	)
+	for upgraded, want := range map[bool][]string{true: {later, "a true"}, false: {later, earlier, " false"}} {
+		synctest.Test(t, func(t *testing.T) {
+			var got []string
+			server := serverWith(`{}`, func(_ context.Context, _ engine.Env, r engine.Request) engine.Event {
+				got = append(got, fmt.Sprint(r.Stack, " ", r.ExactPrevious))
+				return engine.Event{OperationStatus: engine.Success, Stamp: "a stamp"}
+			})
+			event := lambda(func(ctx context.Context, payload []byte) *http.Response {
+				if got = append(got, string(payload)); !upgraded && string(payload) == later {
+					return result(refusal)
+				}
+				return result(string(server.Serve(ctx, payload)))
+			}).call(t.Context(), engine.Request{Action: engine.Update, Stack: "a", ExactPrevious: true})
+			if diff := cmp.Diff(want, got); diff != "" || event.Stamp != "a stamp" {
+				t.Errorf("%+v\n%s", event, diff)
+			}
+		})
 	}
 }

@@ -26,30 +26,31 @@ func (s Server) Serve(ctx context.Context, payload []byte) []byte {
 	env := s.Env
 	env.Secrets = new(redact.Secrets)
 	env = env.Complete()
-	event := s.serve(ctx, env, payload)
+	c, err := decode(payload)
+	if err != nil {
+		return encode(engine.Failure(err), min(max(c.Version, 1), version))
+	}
+	event := s.serve(ctx, env, c)
 	event.Message = env.Secrets.Hide(event.Message)
-	return encode(event)
+	return encode(event, c.Version)
 }
 
 // Refuse returns the reply to a call that is not served.
-func Refuse(err error) []byte { return encode(engine.Failure(err)) }
+func Refuse(err error) []byte { return encode(engine.Failure(err), 1) }
 
-func encode(event engine.Event) []byte {
-	return []byte(jsonvalue.Text(reply{Version: version, Event: event}))
+func encode(event engine.Event, format int) []byte {
+	return []byte(jsonvalue.Text(reply{Version: format, Event: event, Stamp: event.Stamp}))
 }
 
-func (s Server) serve(ctx context.Context, env engine.Env, payload []byte) engine.Event {
-	c, err := decode(payload)
-	if err != nil {
-		return engine.Failure(err)
-	}
+func (s Server) serve(ctx context.Context, env engine.Env, c call) engine.Event {
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(min(c.Milliseconds, changeLimit.Milliseconds()))*time.Millisecond)
 	defer cancel()
 
 	request := engine.Request{
 		TypeName: c.TypeName, Action: c.Action, Token: c.Token, Properties: c.Properties, Previous: c.Previous,
-		CallbackContext: c.CallbackContext, NextToken: c.NextToken,
+		CallbackContext: c.CallbackContext, NextToken: c.NextToken, Stack: c.Stack, ExactPrevious: c.ExactPrevious,
 	}
+	var err error
 	if request.Config, err = s.configFor(ctx, env, request); err == nil {
 		return s.Handler(ctx, env, request)
 	}
@@ -87,7 +88,7 @@ func decode(payload []byte) (call, error) {
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&c)
 	switch {
-	case c.Version != version:
+	case c.Version < 1 || c.Version > version:
 		return c, fault.New(fault.InternalFailure,
 			"the relay function reads format %d and the call has format %d: deploy the same release to both", version, c.Version)
 	case err != nil:

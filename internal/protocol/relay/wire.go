@@ -12,7 +12,8 @@ import (
 // the format's version: the two sides are upgraded separately, so a new format needs a new one.
 const Marker = "OutboardRelay"
 
-const version = 1
+// version is the latest format. A function reads every one up to its own, and replies in the call's.
+const version = 2
 
 // call is an engine.Request without configuration.
 type call struct {
@@ -26,9 +27,15 @@ type call struct {
 	NextToken       string          `json:",omitempty"`
 	// Milliseconds is how long the function may take if the caller is to hear its answer.
 	Milliseconds int64
+
+	// These came with version 2.
+	Stack         string `json:",omitempty"`
+	ExactPrevious bool   `json:",omitempty"`
 }
 
 type reply struct {
 	Version int `json:"OutboardRelay"`
 	Event   engine.Event
+	// Stamp is the Event's, which its own JSON leaves out.
+	Stamp string `json:",omitempty"`
 }

@@ -34,6 +34,8 @@ type Server struct {
 	// tools is kept between runs, and dir goes with the server.
 	tools, dir string
 	stop       func()
+	// primary is what a standby is a copy of.
+	primary *Server
 }
 
 // Account is a way to log in.

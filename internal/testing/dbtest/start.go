@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"time"
@@ -30,7 +31,12 @@ wait
 rm -rf "$dir"`
 
 // Start returns a new, empty server. It ends with Stop, or else with this process.
-func Start(spec Spec) (*Server, error) {
+func Start(spec Spec) (*Server, error) { return startFrom(spec, nil) }
+
+// StartStandby returns a standby of a PostgreSQL server that lags for good: it never sees a later change.
+func (s *Server) StartStandby() (*Server, error) { return startFrom(s.Spec, s) }
+
+func startFrom(spec Spec, primary *Server) (*Server, error) {
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
@@ -51,6 +57,9 @@ func Start(spec Spec) (*Server, error) {
 		}
 		if spec.Kind() == PostgreSQL {
 			s.Superuser.Name = "postgres"
+		}
+		if s.primary = primary; primary != nil {
+			s.Admin, s.Superuser = primary.Admin, primary.Superuser
 		}
 		if err = s.start(); err == nil {
 			return s, nil
@@ -126,6 +135,11 @@ func (s *Server) bringProgramInReach() (err error) {
 
 // copyData fills the data directory from a copy that is initialised once for each spec and version.
 func (s *Server) copyData() error {
+	if s.primary != nil {
+		_, err := run(s.command(filepath.Join(filepath.Dir(s.program.path), "pg_basebackup"), "--pgdata", s.file("data"), "--no-sync",
+			"--checkpoint", "fast", "--host", s.primary.dir, "--port", strconv.Itoa(s.primary.Port), "--username", "postgres"))
+		return errors.Join(err, os.WriteFile(s.file("data/standby.signal"), nil, 0o600))
+	}
 	pristine := filepath.Join(s.tools, fmt.Sprintf("data-%s-%s", s.program.version, s.Spec))
 	unlock, err := lock(pristine)
 	if err != nil {
@@ -189,6 +203,9 @@ func (s *Server) createAccounts() error {
 		if exists(s.file("stopped")) || time.Now().After(deadline) {
 			return errors.Join(err, errors.New(s.Log()))
 		}
+	}
+	if s.primary != nil {
+		return nil
 	}
 	for _, statement := range products[s.Spec.Kind()].accounts(s) {
 		if _, err := db.ExecContext(context.Background(), statement); err != nil {

@@ -43,6 +43,8 @@ const (
 	// In these the same event runs again while the step waits. They differ in whose answer counts.
 	SlowTwin  Fault = "slow-twin"
 	QuickTwin Fault = "quick-twin"
+	// Meddling is no fault of the network: Injector.Meddle runs while the step waits.
+	Meddling Fault = "meddling"
 	// Ignored answers a write with success.
 	Ignored Fault = "ignored"
 	// These last until the operation ends. An outage begins as the step takes effect.
@@ -80,12 +82,17 @@ type Injector struct {
 	// Fault befalls step number At, counted from 1. With At 0, steps are only counted.
 	Fault Fault
 	At    int
+	// Meddle is what someone else does at the vendor.
+	Meddle func()
 	// RealTicks must come from a ticker made outside the bubble. Virtual time stands still while a
 	// twin waits for a database's lock, so only real time can tell the lock's holder to go on.
 	RealTicks <-chan time.Time
 
 	mu    sync.Mutex
 	steps []Step
+	// meddled is closed when Meddle has returned, and overtaken says that the step went on before that.
+	meddled   chan struct{}
+	overtaken bool
 }
 
 // Steps returns the steps so far.
@@ -97,6 +104,14 @@ func (s *Injector) Steps() []Step {
 
 // Struck reports whether the fault has happened.
 func (s *Injector) Struck() bool { return s.At > 0 && len(s.Steps()) >= s.At }
+
+// AwaitMeddling waits for Meddle, and reports whether it had ended before the step went on.
+func (s *Injector) AwaitMeddling() (inTime bool) {
+	if s.meddled != nil {
+		<-s.meddled
+	}
+	return s.meddled != nil && !s.overtaken
+}
 
 // Expired reports whether the caller should from now on be given a credential that no longer works.
 func (s *Injector) Expired() bool { return s.Fault == Expiry && s.Struck() }
@@ -169,7 +184,12 @@ func (in *invocation) begin(step Step) Fault {
 	case number > in.At:
 		return ""
 	case in.Fault == SlowTwin || in.Fault == QuickTwin:
-		in.letTwinPass(step)
+		in.twinDone = make(chan struct{})
+		in.letPass(step, 3, in.twinDone, func() { in.twinAnswer, in.twinErr = in.twin() })
+		return ""
+	case in.Fault == Meddling:
+		in.meddled = make(chan struct{})
+		in.overtaken = !in.letPass(step, 15, in.meddled, in.Meddle)
 		return ""
 	case in.Fault == Outage:
 		return ReplyLost
@@ -178,21 +198,23 @@ func (in *invocation) begin(step Step) Fault {
 	}
 }
 
-// letTwinPass runs the same event again, until it ends or seems to be waiting for this one.
-func (in *invocation) letTwinPass(step Step) {
-	in.twinDone = make(chan struct{})
+// letPass runs other work until it ends, or seems to be waiting for this invocation: for so many real
+// ticks, where that may be for a database's lock. It closes done at the end, and reports whether that has come.
+func (in *invocation) letPass(step Step, ticks int, done chan struct{}, work func()) bool {
 	go func() {
-		defer close(in.twinDone)
-		in.twinAnswer, in.twinErr = in.twin()
+		defer close(done)
+		work()
 	}()
-	patience, ticks := time.After(5*time.Second), 1
-	if step == Dial || step == Exchange {
-		patience, ticks = in.RealTicks, 3
+	patience := in.RealTicks
+	if step == HTTPRead || step == HTTPWrite {
+		patience, ticks = time.After(5*time.Second), 1
 	}
 	for range ticks {
 		select {
-		case <-in.twinDone:
+		case <-done:
+			return true
 		case <-patience:
 		}
 	}
+	return false
 }

@@ -93,6 +93,7 @@ func (r *request) firstLook(ctx context.Context) (progress, error) {
 
 func newRequest(env engine.Env, call custom.Call) (*request, error) {
 	r := &request{Call: call, env: env.Complete()}
+	r.env.ForChange = true // its Reads, too, decide what is made and dropped
 	var problems sdk.Problems
 	// What is wrong with the previous properties must not block the rollback away from them.
 	r.previous, _ = decode(r.env, call.Previous)

@@ -15,7 +15,7 @@ func (s *survey) staysPut() bool {
 	desired, previous := s.desired, s.previous
 	named := desired.describedBy(s.ID) || desired.mightHaveBeen(s.ID) && s.hasReceipt(desired.DBName)
 	if _, ours := parseID(s.ID); !ours && !named && !previous.isOldStyle(s.ID) && !s.previousHasReceipt() {
-		s.refuse(fault.NotFound, "the physical id %q is neither Outboard's nor <DBName>-<DBUser>, so it is not known which database "+
+		s.refuse(fault.NotFound, "the physical id %q is neither Outboard's nor <DBName> or <DBName>-<DBUser>, so it is not known which database "+
 			"to update: declare the resource under a new logical id", s.ID)
 	}
 	switch {
@@ -78,7 +78,7 @@ func (s *survey) stepsToUpdate() (steps []step) {
 	}
 	steps = s.stepsForUser(func() bool {
 		rollsBack := former != "" && !s.holdsAny(former, database) && s.holdsAll(desired.DBUser, database)
-		return desired.DBUser == former || desired.isOldStyle(s.ID) || rollsBack ||
+		return desired.DBUser == former || desired.isPair(s.ID) || rollsBack ||
 			s.proven() || s.servesAnother(desired.DBUser) && s.logsIn(desired)
 	})
 
@@ -125,6 +125,10 @@ func (s *survey) stepsToDelete() (steps []step, byID bool) {
 			s.refuse(fault.NotFound, "the physical id %q does not stand for the database %q", s.ID, s.desired.DBName)
 		}
 	}
+	if s.desired.isBare(s.ID) && !s.scriptSucceeded() {
+		s.refuse(fault.NotFound, "the physical id %q may be that of a Create which failed, since %s does not have ALL on that database "+
+			"or does not log in with DBPassword. If the database is this stack's, drop it by hand", s.ID, accountOf(s.desired.DBUser))
+	}
 	if s.Successor == s.desired.place().id() {
 		s.refuse(fault.NotFound, "the stack goes on using the database %q", s.desired.DBName)
 	}
@@ -138,6 +142,15 @@ func (s *survey) stepsToDelete() (steps []step, byID bool) {
 		steps = append(steps, step{engine.Delete, theReceipt})
 	}
 	return steps, byID
+}
+
+// scriptSucceeded looks for the work of the script that answered with the bare DBName, as it also does
+// when the name is taken. Without a user there is nothing to see, and only the tables protect it.
+func (s *survey) scriptSucceeded() bool {
+	desired := s.desired
+	// No script knows ForceDelete, so that came with an Update. After a replacement, the password may be another.
+	return desired.DBUser == "" || desired.DBUser == desired.RDSUser || s.holdsAll(desired.DBUser, desired.DBName) &&
+		(desired.ForceDelete || desired.DBPassword == "" || s.logsIn(desired) || s.servesAnother(desired.DBUser))
 }
 
 // aimByID points a Delete that came with its successor's properties at its own database, and reports

@@ -32,8 +32,11 @@ func parseID(id string) (p place, ok bool) {
 	return p, name != "" && p.id() == id
 }
 
-// isOldStyle reports whether id is the one that the tutorials' scripts gave these properties.
-func (p properties) isOldStyle(id string) bool { return p.DBName != "" && id == p.DBName+"-"+p.DBUser }
+// isOldStyle reports whether id is one of the two that the tutorials' scripts gave these properties.
+func (p properties) isOldStyle(id string) bool { return p.isBare(id) || p.isPair(id) }
+
+func (p properties) isBare(id string) bool { return p.DBName != "" && id == p.DBName }
+func (p properties) isPair(id string) bool { return p.DBName != "" && id == p.DBName+"-"+p.DBUser }
 
 func (p properties) describedBy(id string) bool { return p.isOldStyle(id) || id == p.place().id() }
 
@@ -42,7 +45,7 @@ func (p properties) mightHaveBeen(id string) bool {
 	if was, ok := parseID(id); ok {
 		return was.name == p.DBName
 	}
-	return p.DBName != "" && strings.HasPrefix(id, p.DBName+"-")
+	return p.isBare(id) || p.DBName != "" && strings.HasPrefix(id, p.DBName+"-")
 }
 
 func owns(id string, declared map[string]any) bool {

@@ -141,8 +141,9 @@ func (r *request) run(ctx context.Context, s step, callbackContext map[string]an
 		}
 	}
 	return kind.Handle(ctx, r.env, engine.Request{
-		TypeName: kind.Name(), Action: s.Action, Token: r.Token, CallbackContext: callbackContext,
-		Properties: jsonvalue.Raw(model), Previous: jsonvalue.Raw(previous), Config: config,
+		TypeName: kind.Name(), Action: s.Action, Token: r.Token, Stack: r.Stack, CallbackContext: callbackContext,
+		ExactPrevious: r.previous != r.desired,
+		Properties:    jsonvalue.Raw(model), Previous: jsonvalue.Raw(previous), Config: config,
 	})
 }
 

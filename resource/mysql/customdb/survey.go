@@ -7,15 +7,14 @@ import (
 	"slices"
 	"time"
 
-	"github.com/outboard-cfn/outboard/resource/mysql/database"
-	"github.com/outboard-cfn/outboard/resource/mysql/grant"
-	"github.com/outboard-cfn/outboard/resource/mysql/user"
-
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/resource/mysql"
+	"github.com/outboard-cfn/outboard/resource/mysql/database"
+	"github.com/outboard-cfn/outboard/resource/mysql/grant"
+	"github.com/outboard-cfn/outboard/resource/mysql/user"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -150,6 +149,9 @@ func (s *survey) proven() bool {
 func (s *survey) onPreviousServer(ask func(ctx context.Context, previous properties) (bool, error)) bool {
 	ctx, cancel := context.WithTimeout(s.ctx, 15*time.Second)
 	defer cancel()
+	// After a switchover it is read-only, and may still be asked.
+	s.env.ForChange = false
+	defer func() { s.env.ForChange = true }()
 	as := s.previous
 	if dynref.Contains(as.RDSPassword) {
 		as.RDSPassword = s.desired.RDSPassword

@@ -19,7 +19,8 @@ var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
 	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
 	Validate: validate,
-	CanStamp: canStamp, BeforeCreate: beforeCreate,
+	Consent:  "ForceDelete",
+	CanStamp: canStamp, Restamp: restamp, BeforeCreate: beforeCreate, IsOwn: isOwn,
 	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
@@ -49,6 +50,25 @@ func encodingOf(m *Model) encoding {
 func canStamp(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
 	conn, err := client.Connect(ctx, *m.Server)
 	return err == nil && conn.MariaDB, err
+}
+
+func restamp(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
+	}
+	name := mysql.Ident(*change.Desired.Name)
+	return conn.Exec(ctx, "mark the database "+name, "ALTER DATABASE "+name+" COMMENT "+mysql.Literal(change.Stamp))
+}
+
+// isOwn knows that nothing in a stack uses a database before its Create has succeeded.
+func isOwn(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
+	conn, err := client.Connect(ctx, *m.Server)
+	if err != nil {
+		return false, err
+	}
+	held, _, err := tables(ctx, conn, *m.Name)
+	return len(held) == 0, err
 }
 
 func beforeCreate(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
@@ -109,15 +129,6 @@ func update(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]
 		return nil
 	}
 	return conn.Exec(ctx, "change the database "+mysql.Ident(*m.Name), "ALTER DATABASE "+mysql.Ident(*m.Name)+wanted.clauses())
-}
-
-func remove(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
-	m := change.Desired
-	conn, err := client.Connect(ctx, *m.Server)
-	if err != nil {
-		return err
-	}
-	return drop(ctx, conn, *m.Name, sdk.Value(m.ForceDelete))
 }
 
 func list(ctx context.Context, client *mysql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {

@@ -65,27 +65,3 @@ func names(ctx context.Context, conn *mysql.Conn) ([]string, error) {
 	rows, err := conn.Query(ctx, "list the databases", "SELECT schema_name name FROM information_schema.schemata ORDER BY 1")
 	return slices.DeleteFunc(mysql.Column(rows, "name"), func(name string) bool { return len(mysql.CheckDatabaseName("", &name)) > 0 }), err
 }
-
-// drop drops a database, but one with tables or views only by force.
-func drop(ctx context.Context, conn *mysql.Conn, name string, force bool) error {
-	if err := conn.CheckCase(name); err != nil {
-		return fault.New(fault.NotFound, "%w", err)
-	}
-	if !force {
-		// Whoever may drop the database can see all its tables.
-		rows, err := conn.Query(ctx, "look for tables in "+mysql.Ident(name),
-			"SELECT table_name name FROM information_schema.tables WHERE table_schema = "+mysql.Literal(name)+" ORDER BY 1")
-		if err != nil {
-			return err
-		}
-		if len(rows) > 0 {
-			return fault.New(fault.InvalidRequest, "the database %s holds tables (%s), so it was not deleted. To drop them with it, "+
-				"deploy ForceDelete: true and delete again; to keep it, use DeletionPolicy: Retain", mysql.Ident(name), mysql.Some(mysql.Column(rows, "name")))
-		}
-	}
-	err := conn.Exec(ctx, "drop the database "+mysql.Ident(name), "DROP DATABASE "+mysql.Ident(name))
-	if mysql.Number(err) == mysql.ErrNothingToDrop {
-		return conn.NoDatabase(name)
-	}
-	return err
-}

@@ -27,6 +27,14 @@ func TestSuites(t *testing.T) {
 					"CharacterSet": alter(" CHARACTER SET ascii"),
 					"Collation":    alter(" COLLATE utf8mb4_swedish_ci"),
 				},
+				Fill: func(live typetest.Model) func() bool {
+					table := mysqltest.Quote(fmt.Sprint(live["Name"])) + ".orders"
+					works := func(statement string) bool { return s.Try(s.Superuser.Name, s.Superuser.Password, statement) == nil }
+					if !works("CREATE TABLE " + table + " (id INT)") {
+						return nil
+					}
+					return func() bool { return works("SELECT * FROM " + table) }
+				},
 				Random: random,
 			}
 		}})

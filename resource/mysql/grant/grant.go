@@ -20,8 +20,8 @@ var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
 	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "User", "Host", "Database", "Table"}},
 	Validate: validate,
-	Find:     find,
-	Create:   create, Read: read, Update: update, Delete: remove, List: list,
+	Find:     find, IsOwn: isOwn,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
 func scopeOf(m *Model) grantScope {
@@ -82,6 +82,16 @@ func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]
 		return err
 	}
 	return give(ctx, conn, scopeOf(m), wanted(m, nil))
+}
+
+// isOwn knows that an earlier try granted nothing but what is declared.
+func isOwn(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
+	conn, err := client.Connect(ctx, *m.Server)
+	if err != nil {
+		return false, err
+	}
+	held, err := heldIn(ctx, conn, scopeOf(m))
+	return len(without(held, wanted(m, nil))) == 0, err
 }
 
 func read(ctx context.Context, client *mysql.Client, key *Model) (sdk.Object[Model], error) {

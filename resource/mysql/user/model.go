@@ -9,6 +9,7 @@ type Model struct {
 	Name              *string `json:",omitzero"`
 	Host              *string `json:",omitzero"`
 	Password          *string `json:",omitzero"`
+	PasswordVersion   *string `json:",omitzero"`
 	IamAuthentication *bool   `json:",omitzero"`
 	RequireTls        *bool   `json:",omitzero"`
 	MaxConnections    *int    `json:",omitzero"`

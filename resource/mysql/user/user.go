@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -21,7 +22,7 @@ var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
 	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name", "Host"}, OwnStamp: true},
 	Validate: validate,
-	CanStamp: canStamp, BeforeCreate: beforeCreate, IsOwn: isOwn,
+	CanStamp: canStamp, Restamp: restamp, BeforeCreate: beforeCreate, IsOwn: isOwn,
 	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
@@ -30,7 +31,7 @@ func validate(m *Model) sdk.Problems {
 	if m.Password != nil && wantsIAM(m) {
 		problems.Add("Password", "is never asked for once IamAuthentication is true: keep one of the two")
 	}
-	return problems
+	return append(problems, db.CheckPasswordVersion(m.Password, m.PasswordVersion)...)
 }
 
 func wantsIAM(m *Model) bool { return m.IamAuthentication != nil && *m.IamAuthentication }
@@ -41,6 +42,19 @@ func accountOf(m *Model) mysql.Account { return mysql.Account{User: *m.Name, Hos
 func canStamp(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
 	conn, err := client.Connect(ctx, *m.Server)
 	return err == nil && !conn.MariaDB, err
+}
+
+func stampClause(stamp string) string {
+	return " ATTRIBUTE " + mysql.Literal(fmt.Sprintf(`{"outboard": %q}`, stamp))
+}
+
+func restamp(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
+	}
+	account := accountOf(change.Desired).String()
+	return conn.Exec(ctx, "mark the user "+account, "ALTER USER "+account+stampClause(change.Stamp))
 }
 
 func beforeCreate(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
@@ -68,7 +82,7 @@ func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]
 	}
 	attribute := ""
 	if !conn.MariaDB {
-		attribute = " ATTRIBUTE " + mysql.Literal(fmt.Sprintf(`{"outboard": %q}`, change.Stamp))
+		attribute = stampClause(change.Stamp)
 	}
 	settings := options{Password: m.Password, IAM: wantsIAM(m), RequireTLS: m.RequireTls, MaxConnections: m.MaxConnections, Locked: m.Locked}
 	refusal := execUser(ctx, conn, "create the user "+account.String(), "CREATE USER "+account.String(), settings, "", attribute)

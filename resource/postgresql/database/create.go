@@ -52,11 +52,8 @@ func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return err
 	}
 	err = conn.Transact(ctx, func() error {
-		name := postgresql.Ident(*want.Name)
 		draft.Name = *want.Name
-		return alter(ctx, conn, draft, want,
-			"ALTER DATABASE "+draftOf(*want.Name)+" RENAME TO "+name,
-			"COMMENT ON DATABASE "+name+" IS "+postgresql.Literal(change.Stamp))
+		return alter(ctx, conn, draft, want, renameStatement(draftOf(*want.Name), *want.Name), stampStatement(*want.Name, change.Stamp))
 	})
 	if err != nil && !fault.CodeOf(err).Transient() {
 		return errors.Join(err, dropDraft(ctx, conn, *want.Name)) // After AlreadyExists, no Delete follows.
@@ -77,6 +74,10 @@ func createStatement(name string, want *Model, version int) string {
 		}
 	}
 	return statement
+}
+
+func renameStatement(from, to string) string {
+	return "ALTER DATABASE " + postgresql.Ident(from) + " RENAME TO " + postgresql.Ident(to)
 }
 
 func dropDraft(ctx context.Context, conn *postgresql.Conn, name string) error {

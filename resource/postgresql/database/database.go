@@ -21,8 +21,9 @@ var Type = sdk.Define(postgresql.Service, sdk.Definition[*postgresql.Client, Mod
 	Schema:       source,
 	Identity:     sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
 	Validate:     validate,
-	BeforeCreate: beforeCreate,
-	Create:       create, Read: read, Update: update, Delete: remove, List: list,
+	Consent:      "ForceDelete",
+	BeforeCreate: beforeCreate, Restamp: restamp,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
 // database is a row of pg_database.
@@ -97,6 +98,24 @@ func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		}
 		return alter(ctx, conn, live, want)
 	})
+}
+
+func restamp(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
+	}
+	return conn.Transact(ctx, func() error {
+		live, err := get(ctx, conn, *change.Desired.Name)
+		if err != nil {
+			return err
+		}
+		return alter(ctx, conn, live, new(Model), stampStatement(live.Name, change.Stamp))
+	})
+}
+
+func stampStatement(name, stamp string) string {
+	return "COMMENT ON DATABASE " + postgresql.Ident(name) + " IS " + postgresql.Literal(stamp)
 }
 
 // alter runs the given statements, then those that make live match want. It needs a transaction.

@@ -1,7 +1,9 @@
 package database
 
 import (
+	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -13,8 +15,6 @@ import (
 
 // halfDropped is the connection limit of a database whose DROP was interrupted. Its data is gone.
 const halfDropped = -2
-
-const forceAdvice = "set ForceDelete to true, deploy that, and delete again"
 
 func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
 	server, name := *change.Desired.Server, *change.Desired.Name
@@ -32,32 +32,55 @@ func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 	if err := dropDraft(ctx, conn, name); err != nil {
 		return err
 	}
-	live, err := get(ctx, conn, name)
+	live, err := findToDrop(ctx, conn, name)
 	if err != nil {
 		return err
 	}
 	if live.IsTemplate {
 		return fault.New(fault.InvalidRequest, "the database %q is a template, and is never dropped: use DeletionPolicy: Retain", name)
 	}
-	if !force && live.ConnectionLimit != halfDropped {
-		if err := checkEmpty(ctx, client, server, live); err != nil {
-			return err
-		}
-		if err := checkUnused(ctx, conn, name); err != nil {
-			return err
-		}
+	if force || live.ConnectionLimit == halfDropped {
+		return drop(ctx, conn, live, live.Name, func() error { return nil }, " WITH (FORCE)")
 	}
-	return drop(ctx, conn, live, force)
+	if !live.AllowsConnections || live.ConnectionLimit == 0 {
+		return sdk.NeedsConsent(fault.New(fault.InvalidRequest, "the database %q accepts no connections, so it cannot be checked for tables until it does", name))
+	}
+	// These first looks spare a database in use the change of owner and name.
+	if err := checkEmpty(ctx, client, server, name, name); err != nil {
+		return err
+	}
+	if err := checkUnused(ctx, conn, name); err != nil {
+		return err
+	}
+	// DROP waits for sessions to end, and drops what they made. Under another name, no new one comes.
+	aside := asideOf(name) + strings.ToLower(rand.Text()[:8])
+	return drop(ctx, conn, live, aside, func() error { return checkEmpty(ctx, client, server, aside, name) }, "")
 }
 
-func checkEmpty(ctx context.Context, client *postgresql.Client, server string, live *database) error {
-	if !live.AllowsConnections || live.ConnectionLimit == 0 {
-		return fault.New(fault.InvalidRequest,
-			"the database %q accepts no connections, so it cannot be checked for tables. Let it accept them, or %s", live.Name, forceAdvice)
+// asideOf begins the name that a database has between its last check and its DROP.
+func asideOf(name string) string { return draftOf(name) + "_" }
+
+// findToDrop gives a database that a dead call had set aside its name back.
+func findToDrop(ctx context.Context, conn *postgresql.Conn, name string) (*database, error) {
+	if live, err := find(ctx, conn, name); live != nil || err != nil {
+		return live, err
 	}
-	inside, err := client.ConnectTo(ctx, server, live.Name)
+	aside, err := postgresql.QueryRow[database](ctx, conn,
+		`SELECT datname AS name, pg_get_userbyid(datdba) AS owner FROM pg_database WHERE starts_with(datname, $1) LIMIT 1`, asideOf(name))
+	if aside == nil {
+		return nil, cmp.Or(err, notFound(name))
+	}
+	if err := move(ctx, conn, aside, name, aside.Owner); err != nil {
+		return nil, err
+	}
+	return get(ctx, conn, name)
+}
+
+// checkEmpty looks into the database that is called present, which its users know as name.
+func checkEmpty(ctx context.Context, client *postgresql.Client, server, present, name string) error {
+	inside, err := client.ConnectTo(ctx, server, present)
 	if err != nil {
-		return fmt.Errorf("checking %q for tables: %w", live.Name, err)
+		return fmt.Errorf("checking %q for tables: %w", name, err)
 	}
 	defer inside.Close() // It would block the DROP.
 	data, err := postgresql.Query[struct{ Name string }](ctx, inside, `
@@ -76,43 +99,46 @@ func checkEmpty(ctx context.Context, client *postgresql.Client, server string, l
 	if len(names) == 4 {
 		names[3] = "and more"
 	}
-	return fault.New(fault.InvalidRequest, "the database %q holds tables or other data (%s), so it was not dropped. To drop it with its data, %s",
-		live.Name, strings.Join(names, ", "), forceAdvice)
+	return sdk.NeedsConsent(fault.New(fault.InvalidRequest, "the database %q holds tables or other data (%s), so it was not dropped", name, strings.Join(names, ", ")))
 }
 
-// checkUnused spares a database in use the change of owner that comes before a DROP.
 func checkUnused(ctx context.Context, conn *postgresql.Conn, name string) error {
 	session, err := postgresql.QueryRow[struct{ Role string }](ctx, conn, `
 		SELECT usename AS role FROM pg_stat_activity
 		WHERE datname = $1 AND usename IS NOT NULL AND application_name <> $2 LIMIT 1`, name, postgresql.ApplicationName)
 	if session != nil {
-		return fault.New(fault.ResourceConflict, "%q is connected to the database %q. End its sessions, or %s", session.Role, name, forceAdvice)
+		return sdk.NeedsConsent(fault.New(fault.ResourceConflict, "%q is connected to the database %q, which cannot be dropped until its sessions end", session.Role, name))
 	}
 	return err
 }
 
-// drop takes the database over first, since DROP cannot run in the transaction that borrows its owner's rights.
-func drop(ctx context.Context, conn *postgresql.Conn, live *database, force bool) error {
-	handOver := func(from, to string) error {
-		if from == to {
-			return nil
-		}
-		return conn.Transact(ctx, func() error {
-			return alter(ctx, conn, &database{Name: live.Name, Owner: from}, &Model{Owner: &to})
-		})
-	}
-	if err := handOver(live.Owner, conn.Admin); err != nil {
+// drop takes the database over first, since DROP cannot run in the transaction that borrows its
+// owner's rights. If the last check or the server then refuses, it gets its name and owner back.
+func drop(ctx context.Context, conn *postgresql.Conn, live *database, as string, lastCheck func() error, options string) error {
+	if err := move(ctx, conn, live, as, conn.Admin); err != nil {
 		return err
 	}
-	statement := "DROP DATABASE " + postgresql.Ident(live.Name)
-	if force {
-		statement += " WITH (FORCE)"
+	err := lastCheck()
+	if err == nil {
+		err = conn.Exec(ctx, "DROP DATABASE "+postgresql.Ident(as)+options)
 	}
-	if err := conn.Exec(ctx, statement); err != nil {
-		if fault.Is(err, fault.NetworkFailure) {
-			return err
+	if err != nil {
+		if undone := move(ctx, conn, &database{Name: as, Owner: conn.Admin}, live.Name, live.Owner); !fault.Is(err, fault.NetworkFailure) {
+			return errors.Join(err, undone)
 		}
-		return errors.Join(err, handOver(conn.Admin, live.Owner))
 	}
-	return nil
+	return err
+}
+
+// move gives a database a name and an owner, both or neither.
+func move(ctx context.Context, conn *postgresql.Conn, from *database, name, owner string) error {
+	var statements []string
+	if from.Name != name {
+		statements = append(statements, renameStatement(from.Name, name))
+	} else if from.Owner == owner {
+		return nil
+	}
+	return conn.Transact(ctx, func() error {
+		return alter(ctx, conn, &database{Name: name, Owner: from.Owner}, &Model{Owner: &owner}, statements...)
+	})
 }

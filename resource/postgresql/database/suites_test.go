@@ -14,8 +14,9 @@ import (
 func TestSuites(t *testing.T) {
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		s.AsAdmin(t, "", "CREATE ROLE shop_owner", "CREATE ROLE shop_heir", "CREATE ROLE intruder", `CREATE DATABASE "Shop"`)
+		s.Exec(t, "", postgresqltest.Role("filler")+" SUPERUSER")
 		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
-			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "Shop")
+			s.Keep(stage, "shop_owner", "shop_heir", "intruder", "filler", "Shop")
 			alter := func(live typetest.Model, change string) {
 				s.Exec(stage, "", "ALTER DATABASE "+postgresql.Ident(fmt.Sprint(live["Name"]))+" "+change)
 			}
@@ -25,6 +26,13 @@ func TestSuites(t *testing.T) {
 				Drift: map[string]func(typetest.Model){
 					"Owner":           func(live typetest.Model) { alter(live, "OWNER TO intruder") },
 					"ConnectionLimit": func(live typetest.Model) { alter(live, "CONNECTION LIMIT 777") },
+				},
+				Fill: func(live typetest.Model) func() bool {
+					works := func(statement string) bool { return s.Try("filler", fmt.Sprint(live["Name"]), statement) == nil }
+					if !works("CREATE TABLE orders (id int)") {
+						return nil
+					}
+					return func() bool { return works("SELECT FROM orders") }
 				},
 				Random: random,
 			}

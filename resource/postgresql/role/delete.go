@@ -27,7 +27,8 @@ func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return conn.Exec(ctx, "DROP ROLE "+postgresql.Ident(*key.Name))
 	})
 	if postgresql.Is(err, postgresql.DependentObjects) && key.ReassignOwnedTo == nil {
-		return fmt.Errorf("%w. Nothing was dropped. Remove these first, or set ReassignOwnedTo to the role that is to take over, deploy that, and delete again", err)
+		return fmt.Errorf("%w. Nothing was dropped. Hand these over or remove them by hand (REASSIGN OWNED, then DROP OWNED, in each database), and try again. "+
+			"A role that is deployed with ReassignOwnedTo hands them over by itself", err)
 	}
 	return err
 }

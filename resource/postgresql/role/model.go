@@ -10,6 +10,7 @@ type Model struct {
 	Name              *string  `json:",omitzero"`
 	Login             *bool    `json:",omitzero"`
 	Password          *string  `json:",omitzero"`
+	PasswordVersion   *string  `json:",omitzero"`
 	IamAuthentication *bool    `json:",omitzero"`
 	CreateDb          *bool    `json:",omitzero"`
 	CreateRole        *bool    `json:",omitzero"`

@@ -22,14 +22,15 @@ var Type = sdk.Define(postgresql.Service, sdk.Definition[*postgresql.Client, Mod
 	Schema:       source,
 	Identity:     sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
 	Validate:     validate,
-	BeforeCreate: beforeCreate,
-	Create:       create, Read: read, Update: update, Delete: remove, List: list,
+	BeforeCreate: beforeCreate, Restamp: restamp,
+	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
 // iamRole is the role whose members RDS logs in by token, and no longer by password.
 const iamRole = "rds_iam"
 
 func validate(m *Model) (problems sdk.Problems) {
+	problems = db.CheckPasswordVersion(m.Password, m.PasswordVersion)
 	postgresql.CheckRole(&problems, "Name", m.Name)
 	postgresql.CheckRole(&problems, "ReassignOwnedTo", m.ReassignOwnedTo)
 	if m.Name != nil && strings.HasPrefix(*m.Name, "pg_") {

@@ -27,10 +27,21 @@ func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return err
 	}
 	return conn.Transact(ctx, func() error {
-		name := postgresql.Ident(*change.Desired.Name)
 		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true}, change,
-			"CREATE ROLE "+name, "COMMENT ON ROLE "+name+" IS "+postgresql.Literal(change.Stamp))
+			"CREATE ROLE "+postgresql.Ident(*change.Desired.Name), stampStatement(change))
 	})
+}
+
+func stampStatement(change *sdk.Change[Model]) string {
+	return "COMMENT ON ROLE " + postgresql.Ident(*change.Desired.Name) + " IS " + postgresql.Literal(change.Stamp)
+}
+
+func restamp(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
+	conn, err := client.Connect(ctx, *change.Desired.Server)
+	if err != nil {
+		return err
+	}
+	return conn.Transact(ctx, func() error { return conn.Exec(ctx, stampStatement(change)) })
 }
 
 func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
