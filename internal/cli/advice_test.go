@@ -15,26 +15,26 @@ func TestTheWaysOutOfRenamingADatabaseThatHoldsTables(t *testing.T) {
 		"force":  {func(l *lab, o outcome) { l.run(exitOK, "deploy", "a", o.advised(l.T, "--force-delete")...) }, "~b"},
 		"retain": {func(l *lab, o outcome) { l.run(exitOK, "deploy", "a", o.advised(l.T, "--retain")...) }, "~a ~b"},
 		"policy": {func(l *lab, _ outcome) { l.deploy("a", renamed+"; UpdateReplacePolicy: Retain") }, "~a ~b"},
-		"revert": {func(l *lab, _ outcome) { l.deploy("a", guardedDB); l.expectData("~a") }, "~a"},
+		"revert": {func(l *lab, _ outcome) { l.deploy("a", guardedDB); l.expectData() }, "~a"},
 		"retain, revert and import": {func(l *lab, o outcome) {
 			l.run(exitOK, "deploy", "a", o.advised(l.T, "--retain")...)
 			l.write("a", guardedDB)
 			l.run(exitError, "deploy", "a").expect(l.T, exitError, "import it")
 			l.run(exitOK, "import", "a")
 			l.deploy("a", guardedDB)
-			l.expectData("~a")
+			l.expectData()
 		}, "~a"},
 		"consent is for one object": {func(l *lab, o outcome) {
 			l.write("a", renamed+", ForceDelete: true")
 			l.run(exitError, "deploy", "a")
-			l.expectData("~a")
+			l.expectData()
 			l.run(exitOK, "deploy", "a", o.advised(l.T, "--force-delete")...)
 		}, "~b"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			inLab(t, allKinds[1:], func(l *lab) {
 				l.deploy("a", guardedDB)
-				l.fill("~a")
+				l.fill()
 				l.write("a", renamed)
 				c.follow(l, l.run(exitError, "deploy", "a").expect(l.T, exitError, "copies no data", "an earlier object of Db"))
 				l.run(exitOK, "plan", "a")
@@ -60,7 +60,7 @@ func TestTheWaysOutOfRenamingAnOwner(t *testing.T) {
 		"delete": func(*lab) {},
 		"reassign": func(l *lab) {
 			l.deploy("a", owner("~new")+", ReassignOwnedTo: "+l.server.Admin.Name, ownedDB)
-			l.expectData("~a")
+			l.expectData()
 			l.expectOnServer("~a ~new")
 		},
 		"revert": func(l *lab) {
@@ -89,7 +89,7 @@ func TestAGrantOnEveryTableFollowsARenamedOwner(t *testing.T) {
 		filled bool
 	}{{"", false}, {", ReassignOwnedTo: ~heir", false}, {", ReassignOwnedTo: ~heir", true}} {
 		inLab(t, postgresql, func(l *lab) {
-			l.byHand("", "CREATE ROLE ~heir")
+			l.byHand("CREATE ROLE ~heir")
 			if l.deploy("a", owner("~old")+c.heir, ownedDB, appUser, grant); c.filled {
 				l.fillAsOwner("~old")
 			}

@@ -101,12 +101,12 @@ func (l *lab) deploy(stack string, resources ...string) {
 	l.run(exitOK, "plan", stack)
 }
 
-// kill deploys, and ends the process as kill -9 would, just before it sends a statement.
-func (l *lab) kill(stack, statement string) {
+// kill deploys the stack a, and ends the process as kill -9 would, just before it sends a statement.
+func (l *lab) kill(statement string) {
 	l.Helper()
 	ctx, cancel := context.WithCancel(l.Context())
 	defer cancel()
-	path := filepath.Join(l.dir, ".outboard", stack+".json")
+	path := filepath.Join(l.dir, ".outboard", "a.json")
 	var onDisk []byte
 	l.before = func(sql string) error {
 		if strings.Contains(sql, statement) && !strings.Contains(sql, "SHOW ") && ctx.Err() == nil {
@@ -115,7 +115,7 @@ func (l *lab) kill(stack, statement string) {
 		}
 		return ctx.Err()
 	}
-	l.start(ctx, "deploy", stack).expect(l.T, exitError, "interrupted")
+	l.start(ctx, "deploy", "a").expect(l.T, exitError, "interrupted")
 	if l.before = nil; onDisk == nil || os.WriteFile(path, onDisk, 0o600) != nil {
 		l.Fatal("there is no state to go on from")
 	}
@@ -144,10 +144,10 @@ func (t tap) Write(request []byte) (int, error) {
 	return t.Conn.Write(request)
 }
 
-// byHand runs statements as the admin, in a database or in none.
-func (l *lab) byHand(database string, statements ...string) {
+// byHand runs statements as the admin.
+func (l *lab) byHand(statements ...string) {
 	l.Helper()
-	if err := l.try(l.server.Admin, database, statements...); err != nil {
+	if err := l.try(l.server.Admin, "", statements...); err != nil {
 		l.Fatal(err)
 	}
 }
@@ -166,14 +166,15 @@ func (l *lab) try(account dbtest.Account, database string, statements ...string)
 	return nil
 }
 
-func (l *lab) fill(database string) {
+// fill puts a table into the database ~a, and expectData looks for it.
+func (l *lab) fill() {
 	l.Helper()
-	l.server.Exec(l, l.text(database), "CREATE TABLE orders (id INT)")
+	l.server.Exec(l, l.text("~a"), "CREATE TABLE orders (id INT)")
 }
 
-func (l *lab) expectData(database string) {
+func (l *lab) expectData() {
 	l.Helper()
-	if err := l.try(l.server.Superuser, database, "SELECT * FROM orders"); err != nil {
+	if err := l.try(l.server.Superuser, "~a", "SELECT * FROM orders"); err != nil {
 		l.Fatalf("the data is lost: %v", err)
 	}
 }

@@ -37,7 +37,7 @@ func TestATableThatIsStillBeingMadeIsNotDropped(t *testing.T) {
 			if err := <-made; err != nil {
 				l.Fatal(err)
 			}
-			l.expectData("~a")
+			l.expectData()
 			refusal.expect(l.T, exitError, "holds tables (orders)")
 			// The DROP that was stopped has left no trace.
 			if tables := l.server.Query(l, l.text("~a"), "SHOW TABLES"); len(tables) != 1 {
@@ -59,7 +59,7 @@ func TestATableThatIsMadeAtTheLastMomentIsNotDropped(t *testing.T) {
 			return nil
 		}
 		refusal := l.start(l.Context(), "delete", "a")
-		l.expectData("~a")
+		l.expectData()
 		refusal.expect(l.T, exitError, "orders")
 		l.run(exitOK, "drift", "a")
 		l.run(exitOK, "delete", "a", refusal.advised(l.T, "--force-delete")...)
@@ -71,12 +71,12 @@ func TestWhatSomeoneMadeDuringAnInterruptionIsLeftAlone(t *testing.T) {
 	for command, code := range map[string]int{"delete": exitOK, "deploy": exitError} {
 		inLab(t, allKinds, func(l *lab) {
 			l.write("a", forcedDB)
-			l.kill("a", "CREATE DATABASE")
-			l.byHand("", "CREATE DATABASE ~a")
-			l.fill("~a")
+			l.kill("CREATE DATABASE")
+			l.byHand("CREATE DATABASE ~a")
+			l.fill()
 			l.run(code, command, "a")
 			l.run(exitOK, "delete", "a")
-			l.expectData("~a")
+			l.expectData()
 		})
 	}
 }
@@ -84,12 +84,12 @@ func TestWhatSomeoneMadeDuringAnInterruptionIsLeftAlone(t *testing.T) {
 func TestARevertTakesTheOldObjectBack(t *testing.T) {
 	inLab(t, allKinds, func(l *lab) {
 		l.deploy("a", forcedDB, appUser, l.grant())
-		l.fill("~a")
+		l.fill()
 		l.write("a", "Db Database Name: ~b, ForceDelete: true", appUser, l.grant())
 		l.run(exitChanges, "plan", "a").expect(l.T, exitChanges, "copies no data", "is deleted with all its data")
-		l.kill("a", "DROP DATABASE "+l.text(map[bool]string{false: "`~a`", true: `"~a"`}[l.isPostgreSQL()]))
+		l.kill("DROP DATABASE " + l.text(map[bool]string{false: "`~a`", true: `"~a"`}[l.isPostgreSQL()]))
 		l.deploy("a", forcedDB, appUser, l.grant())
-		l.expectData("~a")
+		l.expectData()
 		l.expectOnServer("~a ~app")
 	})
 }
@@ -97,15 +97,15 @@ func TestARevertTakesTheOldObjectBack(t *testing.T) {
 func TestAnotherStacksObjectsOfTheSameNamesStay(t *testing.T) {
 	inLab(t, allKinds, func(l *lab) {
 		l.deploy("a", forcedDB, appUser, l.grant())
-		l.byHand("", "DROP DATABASE ~a", "DROP USER ~app")
+		l.byHand("DROP DATABASE ~a", "DROP USER ~app")
 		l.deploy("b", forcedDB, appUser, l.grant())
-		l.fill("~a")
+		l.fill()
 		if report := l.run(exitChanges, "drift", "a").out; strings.Count(report, "DELETED") != 3 {
 			l.Errorf("drift says\n%s", report)
 		}
 		l.run(exitError, "deploy", "a")
 		l.run(exitOK, "delete", "a").expect(l.T, exitOK, "is left alone")
-		l.expectData("~a")
+		l.expectData()
 		l.run(exitOK, "plan", "b")
 	})
 }
@@ -157,7 +157,7 @@ func TestARotatedPasswordIsSetWhenAskedForAndOnlyThen(t *testing.T) {
 
 		rotate("third-password")
 		l.deploy("a", user+limit+": 6")
-		l.byHand("", map[bool]string{false: "ALTER USER ~app WITH MAX_USER_CONNECTIONS 9", true: "ALTER ROLE ~app CONNECTION LIMIT 9"}[l.isPostgreSQL()])
+		l.byHand(map[bool]string{false: "ALTER USER ~app WITH MAX_USER_CONNECTIONS 9", true: "ALTER ROLE ~app CONNECTION LIMIT 9"}[l.isPostgreSQL()])
 		l.deploy("a", user+limit+": 6")
 		expect("second-password")
 		l.deploy("a", user+limit+": 6, PasswordVersion: 2")
@@ -193,7 +193,7 @@ func TestAReplicaIsNoEvidenceOfAbsence(t *testing.T) {
 func TestAKilledCreateLeavesNoDraft(t *testing.T) {
 	inLab(t, postgresql, func(l *lab) {
 		l.write("a", guardedDB)
-		l.kill("a", "RENAME TO")
+		l.kill("RENAME TO")
 		l.run(exitOK, "delete", "a")
 		l.expectOnServer("")
 	})
@@ -203,7 +203,7 @@ func TestAKilledDeleteLeavesNothingSetAside(t *testing.T) {
 	inLab(t, postgresql, func(l *lab) {
 		l.deploy("a", guardedDB, appUser)
 		l.write("a", appUser)
-		l.kill("a", `DROP DATABASE "`)
+		l.kill(`DROP DATABASE "`)
 		l.deploy("a", appUser)
 		l.expectOnServer("~app")
 	})

@@ -55,7 +55,8 @@ func (r Reference) Confidential() bool {
 
 // Contains reports whether text holds a reference, well formed or not.
 func Contains(text string) bool {
-	return strings.ContainsAny(text, "{:") && attempt().MatchString(text)
+	// Most text is spared the pattern, and most processes its compilation.
+	return (strings.Contains(text, "{") || strings.Contains(strings.ToLower(text), "resolve")) && attempt().MatchString(text)
 }
 
 // attempt matches the start of what was plainly meant as a reference, in any case and spacing. That is

@@ -156,10 +156,13 @@ func (c *call) finish(ctx context.Context) error {
 	}
 }
 
+// ImportAdvice stands before the Id in the message of an AlreadyExists.
+const ImportAdvice = "import it with the Id"
+
 // explainTaken adds the way out to an AlreadyExists for the object with the given key.
 func (c *call) explainTaken(err error, key properties) error {
 	if id := c.formatID(key); id != "" && fault.Is(err, fault.AlreadyExists) {
-		return fmt.Errorf("%w; it was left untouched. Choose another name, or import it with the Id %s", err, id)
+		return fmt.Errorf("%w; it was left untouched. Choose another name, or %s %s", err, ImportAdvice, id)
 	}
 	return err
 }

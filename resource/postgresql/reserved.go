@@ -15,3 +15,6 @@ func (c *Conn) ReservesRole(name string) bool {
 		"rdsadmin", "rdsproxyadmin", "rdsrepladmin", "rdstopmgr",
 	}, name)
 }
+
+// RetainAdvice is the way out for a stack that holds something reserved. Once its deletion has failed, it cannot be updated.
+const RetainAdvice = "let it go with DeletionPolicy: Retain or, if the stack is being deleted, delete again and retain this resource"

@@ -76,17 +76,18 @@ func newHistory(t *testing.T, seed uint64) *history {
 	return h
 }
 
+// play lets any command fail, apart from those that settle.
 func (h *history) play() {
 	for range 25 {
 		switch team, roll := h.teams[h.random.IntN(2)], h.random.IntN(12); {
 		case roll < 5:
 			team.edit()
-			team.run("deploy", 0)
+			_ = team.run("deploy", 0)
 		case roll < 8:
 			team.edit()
-			team.run("deploy", 1+h.random.IntN(24))
+			_ = team.run("deploy", 1+h.random.IntN(24))
 		case roll == 8:
-			team.run("delete", h.random.IntN(12))
+			_ = team.run("delete", h.random.IntN(12))
 		case roll == 9:
 			team.settle()
 		default:

@@ -94,7 +94,10 @@ func (r registered) handle(ctx context.Context, env engine.Env, call Call) engin
 		// The plan has found that these agree with the object, however they were once spelt.
 		request.Previous = jsonvalue.Raw(jsonvalue.Without(previous, r.Schema().CreateOnly...))
 	}
-	return r.handler(ctx, env, request)
+	event := r.handler(ctx, env, request)
+	// CloudFormation cannot import into a custom resource.
+	event.Message = strings.Replace(event.Message, engine.ImportAdvice, "declare it as the registry type "+r.Name()+" and "+engine.ImportAdvice, 1)
+	return event
 }
 
 // plan cannot go by the two sets of properties alone. The rollback of a failed replacement looks

@@ -75,7 +75,7 @@ func (j *job) plan(ctx context.Context) {
 		j.op.Work = work{Phase: creating}
 	default:
 		j.answerFailure(fmt.Errorf("the physical id %q was not issued for %s by Outboard, so it is not known which object to update: "+
-			"declare the resource under a new logical id", j.op.From, j.kind.Name))
+			"undo this update, or declare the resource under a new logical id and with a name that is free", j.op.From, j.kind.Name))
 	}
 }
 

@@ -16,7 +16,7 @@ func (s *survey) staysPut() bool {
 	named := desired.describedBy(s.ID) || desired.mightHaveBeen(s.ID) && s.hasReceipt(desired.DBName)
 	if _, ours := parseID(s.ID); !ours && !named && !previous.isOldStyle(s.ID) && !s.previousHasReceipt() {
 		s.refuse(fault.NotFound, "the physical id %q is neither Outboard's nor <DBName> or <DBName>-<DBUser>, so it is not known which database "+
-			"to update: declare the resource under a new logical id", s.ID)
+			"to update: undo this update, or declare the resource under a new logical id and with a DBName that is free", s.ID)
 	}
 	switch {
 	case desired.place() == previous.place():

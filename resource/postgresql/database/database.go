@@ -59,7 +59,7 @@ func notFound(name string) error {
 func protect(conn *postgresql.Conn, name string) error {
 	if conn.ReservesDatabase(name) {
 		return fault.New(fault.InvalidRequest,
-			"the database %q is the server's or the admin's own, and is never dropped or changed: remove it from the stack with DeletionPolicy: Retain", name)
+			"the database %q is the server's or the admin's own, and is never dropped or changed: %s", name, postgresql.RetainAdvice)
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return err
 	}
 	if live.IsTemplate {
-		return fault.New(fault.InvalidRequest, "the database %q is a template, and is never dropped: use DeletionPolicy: Retain", name)
+		return fault.New(fault.InvalidRequest, "the database %q is a template, and is never dropped: %s", name, postgresql.RetainAdvice)
 	}
 	if force || live.ConnectionLimit == halfDropped {
 		return drop(ctx, conn, live, live.Name, func() error { return nil }, " WITH (FORCE)")

@@ -64,7 +64,7 @@ func getToChange(ctx context.Context, conn *postgresql.Conn, name string) (*role
 	live, err := get(ctx, conn, name)
 	if err == nil && (live.Super || conn.ReservesRole(name)) {
 		return nil, fault.New(fault.InvalidRequest,
-			"%q is a superuser, a role of RDS or the admin that Outboard logs in as, and is never changed or dropped: remove it from the stack with DeletionPolicy: Retain", name)
+			"%q is a superuser, a role of RDS or the admin that Outboard logs in as, and is never changed or dropped: %s", name, postgresql.RetainAdvice)
 	}
 	return live, err
 }
