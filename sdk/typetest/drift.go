@@ -40,6 +40,7 @@ func (w *world) repairDrift(path string, sets []inputSet) {
 	if byHand := w.vendor.Drift[path]; byHand != nil {
 		byHand(w.expectLive("before the drift", id, nil, model))
 	} else if changed := w.changedAt(model, path, sets); changed != nil {
+		w.stackID = "" // Another stack would take the mark over.
 		w.mustUpdate(viaRegistry{w}, "changing it behind the stack's back", id, model, changed)
 	} else {
 		w.Fatalf("no second value of %s is known: give it one in the inputs, a Vendor.Drift case or a reason in Subject.NoDrift", path)

@@ -73,6 +73,7 @@ func without(model Model, paths ...string) Model {
 			model[name] = without(nested, rest)
 		} else if rest == "" {
 			delete(model, name)
+			delete(model, name+"Version") // as PasswordVersion is nothing without its Password
 		}
 	}
 	return model

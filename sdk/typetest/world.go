@@ -30,6 +30,8 @@ type world struct {
 	env engine.Env
 	// client calls the type in this process. A suite may put another in its place.
 	client registry.Client
+	// stackID goes with each of the client's operations.
+	stackID string
 }
 
 // inVirtualTime runs a scenario in which waiting is free and simulators are in memory.
@@ -53,7 +55,7 @@ func (s Subject) onLoopback(t *testing.T) *world {
 
 func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
 	t.Helper()
-	w := &world{T: t, Subject: s, env: env, vendor: s.Start(&Stage{T: t, service: s.Type.Service(), serve: serve})}
+	w := &world{T: t, Subject: s, env: env, stackID: customtest.StackID, vendor: s.Start(&Stage{T: t, service: s.Type.Service(), serve: serve})}
 	w.config = jsonvalue.Raw(w.vendor.Config)
 	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
 	if w.vendor.Inventory == nil {
@@ -69,7 +71,7 @@ func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine
 // operate runs an operation through the registry protocol, holding each event to the contract.
 func (w *world) operate(op *registry.Operation) engine.Event {
 	w.Helper()
-	op.TypeName, op.Stack = w.Type.Name(), customtest.StackID
+	op.TypeName, op.Stack = w.Type.Name(), w.stackID
 	secrets := w.secrets(op.Properties, op.Previous)
 	event, err := w.client.Run(w.Context(), op, func(event engine.Event) error {
 		for _, breach := range w.breaches(op.Action, event, secrets) {

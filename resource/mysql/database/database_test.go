@@ -33,7 +33,8 @@ func TestCosts(t *testing.T) {
 		s.Must(s.Update(shopID, first, second))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})
 		s.Must(s.Delete(shopID, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		polls := strings.Count(s.Said(), "processlist") // as many as the DROP takes to reach the guard
+		s.Costs("delete", dbstack.Cost{Connections: 2, RoundTrips: 15 + polls})
 	})
 }
 

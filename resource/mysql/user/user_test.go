@@ -41,7 +41,7 @@ func TestCosts(t *testing.T) {
 			s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3})
 			s.Do(t, fmt.Sprintf("CREATE USER a%d, b%[1]d, c%[1]d ACCOUNT LOCK", i))
 		}
-		s.Must(s.Update(appID, app(), app()))
+		s.Must(s.Update(appID, app(), app("Locked", false)))
 		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 4})
 		s.Must(s.Update(appID, app(), app("Password", "another", "Locked", true)))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})

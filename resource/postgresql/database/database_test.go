@@ -60,7 +60,7 @@ func TestCosts(t *testing.T) {
 		s.Must(s.Update(id, m, props{"Name": "shop", "Owner": "owner", "ConnectionLimit": 9}))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 2, RoundTrips: 11})
+		s.Costs("delete", dbstack.Cost{Connections: 3, RoundTrips: 12})
 	})
 }
 

@@ -86,9 +86,12 @@ func TestThePasswordChangesOnlyWhenTheTemplatesDoes(t *testing.T) {
 		first := props{"Name": "app", "Password": "first-password"}
 		id := s.MustCreate(first)
 		s.AsAdmin(t, "", "ALTER ROLE app PASSWORD 'rotated-password'")
-		s.Must(s.Update(id, first, first))
+		s.Must(s.Update(id, first, props{"Name": "app", "Password": "first-password", "CreateDb": true}))
 		s.Must(s.Update(id, first, props{"Name": "app"}))
 		s.Must(s.Psql("app", "rotated-password"))
+		// This is how an edit of the dynamic reference arrives.
+		s.Must(s.Update(id, first, first))
+		s.Must(s.Psql("app", "first-password"))
 		s.Must(s.Update(id, first, props{"Name": "app", "Password": "second-password"}))
 		s.Must(s.Psql("app", "second-password"))
 		if s.Psql("app", "rotated-password") == nil {
