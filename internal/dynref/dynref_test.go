@@ -126,7 +126,7 @@ func TestARefusedReferenceIsNotFetched(t *testing.T) {
 func TestWhatWasMeantAsAReferenceIsNeverTakenForText(t *testing.T) {
 	for _, text := range []string{
 		"{{ resolve:secretsmanager:s3cret }}", "{{Resolve:ssm:s3cret}}", "{{resolve :ssm:s3cret}}", "{ {resolve:ssm:s3cret}}", "{{\u00a0resolve:ssm:s3cret}}",
-		"{resolve:ssm:s3cret}", "${resolve:ssm-secure:s3cret}", "resolve:secretsmanager:s3cret", "{{resovle:secretsmanager:s3cret}}",
+		"{resolve:ssm:s3cret}", "${resolve:ssm-secure:s3cret}", "resolve:secretsmanager:s3cret", "{{resolv:secretsmanager:s3cret}}",
 		"{{secretsmanager:s3cret}}", "{{resolve ssm:s3cret}}", "{{resolve: ssm:s3cret}}", "{{resolve:ssm:s3cret}", "{{resolve:s3cret}}",
 		"{{resolve:ssm:a}}-{{ resolve:ssm:s3cret }}",
 	} {
