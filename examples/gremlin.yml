@@ -1,5 +1,5 @@
 AWSTemplateFormatVersion: "2010-09-09"
-Description: A Gremlin scenario that loads the CPU and then checks the service's health
+Description: A Gremlin scenario that loads the CPU, slows the network and then checks the service's health
 
 Parameters:
   Service:
@@ -27,6 +27,23 @@ Resources:
                 - Key: service
                   Value: !Ref Service
               Percent: 50
+        - Attack:
+            Type: latency
+            LengthSeconds: 60
+            Arguments:
+              - Flag: -m
+                Value: "200"
+              # Gremlin's agent needs its API and DNS, or nobody can halt the attack.
+              - Flag: -h
+                Value: ^api.gremlin.com
+              - Flag: -p
+                Value: ^53
+            Target:
+              Type: Host
+              Tags:
+                - Key: service
+                  Value: !Ref Service
+              Count: 1
         - DelaySeconds: 30
         - StatusCheck:
             Url: !Sub https://${Service}.example.com/health

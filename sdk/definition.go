@@ -60,6 +60,10 @@ type Definition[Client, Model any] struct {
 	// models, such as keys and templates with values not yet known, so any field may be nil.
 	Validate func(m *Model) Problems
 
+	// Warn reports what is allowed but probably a mistake. `outboard check` shows it, and no operation
+	// fails for it. As with Validate, any field may be nil.
+	Warn func(m *Model) Problems
+
 	// Complete fills in the parts of the key that default to a configured value. It calls no vendor.
 	Complete func(client Client, m *Model) error
 

@@ -23,6 +23,9 @@ func (d Definition[Client, Model]) erased() engine.Definition {
 	if d.Validate != nil {
 		e.Validate = func(m properties) Problems { return d.Validate(toModel[Model](m)) }
 	}
+	if d.Warn != nil {
+		e.Warn = func(m properties) Problems { return d.Warn(toModel[Model](m)) }
+	}
 	if d.Complete != nil {
 		e.Complete = func(client any, m properties) (properties, error) {
 			model := toModel[Model](m)

@@ -33,8 +33,10 @@ type Entry struct {
 	Username          string
 	Password          string
 	IamAuthentication bool
-	Tls               string
-	CaCertificate     string
+	// Region is where an IAM token is signed for, if the host's name does not say.
+	Region        string
+	Tls           string
+	CaCertificate string
 	// Database is where a PostgreSQL admin logs in to manage roles and databases.
 	Database string
 }

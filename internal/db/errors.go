@@ -47,6 +47,9 @@ func (s *Server) LoginRefused(err error) error {
 	advice := "check the user name and password"
 	if s.IAM {
 		advice = "check that the user is set up for IAM and that the execution role has rds-db:connect on it"
+		if regionOf(s.Host) == "" {
+			advice += ", and set the server's Region to that of its writer"
+		}
 	}
 	return fault.New(fault.InvalidCredentials, "%s refused the login of %q (%w): %s", s, s.Username, err, advice)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/feature/rds/auth"
 
+	"github.com/outboard-cfn/outboard/internal/awsapi"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -62,7 +63,7 @@ func (c Config) Resolve(ctx context.Context, env engine.Env, kind Kind, name str
 		return nil, fault.New(fault.InvalidTypeConfiguration, "the %s server %q %w", kind.section, name, err)
 	}
 	if server.IAM {
-		if server.Password, err = server.token(ctx, env); err != nil {
+		if server.Password, err = server.token(ctx, env, entry.Region); err != nil {
 			return nil, fault.New(fault.InvalidCredentials, "cannot make an IAM token for %s: %w", server, err)
 		}
 		env.Secrets.Add(server.Password)
@@ -95,6 +96,8 @@ func (e Entry) check() error {
 		return fmt.Errorf("has the host %q: give a host name or an IP address alone, with no scheme, port or path", e.Host)
 	case e.Port < 1 || e.Port > 65535:
 		return fmt.Errorf("has the port %d: give one from 1 to 65535", e.Port)
+	case e.Region != "" && !awsapi.IsRegion(e.Region):
+		return fmt.Errorf("has the Region %q: give one such as eu-west-1", e.Region)
 	case e.Username == "":
 		return errors.New("has no Username")
 	case e.IamAuthentication && e.Password != "":
@@ -139,18 +142,20 @@ func tlsConfig(mode, host string, bundles ...string) (*tls.Config, error) {
 	}
 }
 
-func (s *Server) token(ctx context.Context, env engine.Env) (string, error) {
+func (s *Server) token(ctx context.Context, env engine.Env, region string) (string, error) {
 	config, err := env.AWS(ctx)
 	if err != nil {
 		return "", err
 	}
-	return auth.BuildAuthToken(ctx, s.Address(), cmp.Or(regionOf(s.Host), config.Region), s.Username, config.Credentials)
+	return auth.BuildAuthToken(ctx, s.Address(), cmp.Or(region, regionOf(s.Host), config.Region), s.Username, config.Credentials)
 }
 
-// regionOf reads the region from an RDS endpoint, since a token is good only in the server's own.
+// regionOf reads the region from an RDS endpoint, since a token is good only in the server's own. That of
+// an Aurora global database names none.
 func regionOf(host string) string {
-	if before, ok := strings.CutSuffix(host, ".rds.amazonaws.com"); ok {
-		return before[strings.LastIndexByte(before, '.')+1:]
+	before, ok := strings.CutSuffix(strings.ToLower(strings.TrimSuffix(host, ".")), ".rds.amazonaws.com")
+	if region := before[strings.LastIndexByte(before, '.')+1:]; ok && awsapi.IsRegion(region) {
+		return region
 	}
 	return ""
 }

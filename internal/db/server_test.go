@@ -123,9 +123,16 @@ func TestAnUnreachableServerMayPassAndAnExpiredCertificateMayNot(t *testing.T) {
 
 func TestTheIAMTokenIsSignedForTheServersRegion(t *testing.T) {
 	// Signing is local: neither host is contacted.
-	for host, region := range map[string]string{"db.abc123.eu-west-1.rds.amazonaws.com": "eu-west-1", "localhost": "us-east-2"} {
+	const global = "shop.global-abc123.global.rds.amazonaws.com"
+	for _, c := range [][3]string{
+		{"db.abc123.eu-west-1.rds.amazonaws.com", "", "eu-west-1"}, {"localhost", "", "us-east-2"},
+		{global, "", "us-east-2"}, {global, "ap-south-1", "ap-south-1"},
+	} {
+		host, configured, region := c[0], c[1], c[2]
 		env := envWith(awsapi.FromCredentials("us-east-2", "AKIDEXAMPLE", "key", "session"))
-		config := oneServer(func(e *Entry) { e.Host, e.Username, e.Password, e.IamAuthentication = host, "ad min", "", true })
+		config := oneServer(func(e *Entry) {
+			e.Host, e.Region, e.Username, e.Password, e.IamAuthentication = host, configured, "ad min", "", true
+		})
 		server, err := config.Resolve(t.Context(), env, MySQL, "main")
 		if err != nil {
 			t.Fatal(err)

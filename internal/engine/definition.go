@@ -24,13 +24,13 @@ type Definition struct {
 	Model    reflect.Type
 	Consent  string
 
-	Validate func(m properties) schema.Problems
-	Complete func(client any, m properties) (properties, error)
-	CanStamp func(ctx context.Context, client any, m properties) (bool, error)
-	IsOwn    func(ctx context.Context, client any, m properties) (bool, error)
-	Find     func(ctx context.Context, client any, m properties) ([]Object, error)
-	Read     func(ctx context.Context, client any, key properties) (Object, error)
-	List     func(ctx context.Context, client any, filter properties, token string) ([]Object, string, error)
+	Validate, Warn func(m properties) schema.Problems
+	Complete       func(client any, m properties) (properties, error)
+	CanStamp       func(ctx context.Context, client any, m properties) (bool, error)
+	IsOwn          func(ctx context.Context, client any, m properties) (bool, error)
+	Find           func(ctx context.Context, client any, m properties) ([]Object, error)
+	Read           func(ctx context.Context, client any, key properties) (Object, error)
+	List           func(ctx context.Context, client any, filter properties, token string) ([]Object, string, error)
 
 	BeforeCreate, Create, Update, Delete, Restamp ChangeHandler
 }

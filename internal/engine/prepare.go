@@ -84,8 +84,15 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	}
 	// What is wrong with the previous properties must not block the rollback away from them.
 	c.previous = c.sound(jsonvalue.Without(previous, s.ReadOnly...))
-	c.desired = s.WithDefaults(c.declared, c.previous)
+	// A callback's properties have lost the evidence, so the first call decides.
+	if !c.resumed() {
+		c.state.Observed = c.hasAttributes(previous) && !c.hasAttributes(given)
+	}
 	c.outdateSecrets()
+	if c.state.Observed {
+		c.previous = s.StillDeclared(c.previous, c.declared)
+	}
+	c.desired = s.WithDefaults(c.declared, c.previous)
 
 	var problems schema.Problems
 	for _, name := range s.CreateOnly {
@@ -100,6 +107,13 @@ func (c *call) prepareUpdate(given, previous properties) error {
 	}
 	maps.Copy(c.desired, key)
 	return problems.Err(fault.NotUpdatable)
+}
+
+// hasAttributes recognises Read's output, since a template cannot hold an attribute. A drift-aware change
+// set may send that as the previous properties, which then do not show what was ever declared. Cloud
+// Control sends it on both sides, and there what is missing was indeed removed.
+func (c *call) hasAttributes(m properties) bool {
+	return slices.ContainsFunc(c.Schema().ReadOnly, func(name string) bool { return name != IDProperty && m[name] != nil })
 }
 
 // outdateSecrets has an Update set a secret that looks unchanged: when its version property, such as

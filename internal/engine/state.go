@@ -31,6 +31,8 @@ type state struct {
 	Due int64 `json:"due,omitempty"`
 	// Stale records that a call came so much later that the name may have been taken meanwhile.
 	Stale bool `json:"stale,omitempty"`
+	// Observed records that an Update's previous properties are the live object's, not a template's.
+	Observed bool `json:"observed,omitempty"`
 	// Deleted records that the vendor has accepted a Delete.
 	Deleted bool `json:"deleted,omitempty"`
 	// ID is set only once it is safe to show.

@@ -93,6 +93,18 @@ func (t *Type) Check(properties map[string]any) (map[string]any, schema.Problems
 	return decoded, problems
 }
 
+// Warnings returns a type's doubts about properties that may be only partly known.
+func Warnings(t *Type, given map[string]any) schema.Problems {
+	if t.definition.Warn == nil {
+		return nil
+	}
+	decoded, problems := t.Schema().Root.Decode(given)
+	if len(problems) > 0 {
+		return nil
+	}
+	return t.definition.Warn(decoded)
+}
+
 // must is for what only a mistake in a type's own schema or model can break; Verify finds that.
 func must[T any](value T, err error) T {
 	if err != nil {

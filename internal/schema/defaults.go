@@ -31,3 +31,23 @@ func (n *Node) restore(desired, previous map[string]any) map[string]any {
 	}
 	return filled
 }
+
+// StillDeclared returns previous without the readable properties that desired lacks, at any depth, so
+// that none of them counts as removed.
+func (s *Schema) StillDeclared(previous, desired map[string]any) map[string]any {
+	return s.stillDeclared(s.Root, "", previous, desired)
+}
+
+func (s *Schema) stillDeclared(n *Node, path string, previous, desired map[string]any) map[string]any {
+	kept := jsonvalue.Without(previous)
+	for name, child := range n.Properties {
+		switch at, nested := jsonvalue.Join(path, name), member(previous, name); {
+		case s.WriteOnly.Cover(at):
+		case desired[name] == nil:
+			delete(kept, name)
+		case nested != nil:
+			kept[name] = s.stillDeclared(child, at, nested, member(desired, name))
+		}
+	}
+	return kept
+}

@@ -25,7 +25,7 @@ func (a Account) Unquoted() string { return a.User + "@" + a.Host }
 func (a Account) Reserved() bool {
 	return slices.Contains([]string{
 		"root", "mysql.sys", "mysql.session", "mysql.infoschema", "mariadb.sys", "debian-sys-maint",
-		"rdsadmin", "rdsrepladmin", "rdsrepladmin_priv_checks_user", "rdsproxyadmin", "rds_superuser_role",
+		"rdsadmin", "rdsrepladmin", "rdsrepladmin_priv_checks_user", "rdsproxyadmin", "rds_superuser_role", "rdswriteforwarduser",
 		"AWS_BEDROCK_ACCESS", "AWS_COMPREHEND_ACCESS", "AWS_LAMBDA_ACCESS", "AWS_LOAD_S3_ACCESS", "AWS_SAGEMAKER_ACCESS", "AWS_SELECT_S3_ACCESS",
 	}, a.User) || a == Account{"mysql", "localhost"}
 }

@@ -35,6 +35,9 @@ func NewClient(env engine.Env, config db.Config) *Client {
 	return &Client{env: env, config: config, conns: map[string]*Conn{}}
 }
 
+// home is the admin's own database.
+func (c *Client) home() string { return cmp.Or(c.server.Database, "postgres") }
+
 // Config returns the configuration section.
 func (c *Client) Config() db.Config { return c.config }
 
@@ -56,17 +59,58 @@ func (c *Client) ConnectTo(ctx context.Context, server, database string) (conn *
 			return nil, err
 		}
 	}
-	database = cmp.Or(database, c.server.Database, "postgres")
+	database = cmp.Or(database, c.home())
 	if conn := c.conns[database]; conn != nil && !conn.pg.IsClosed() {
 		return conn, nil
 	}
-	if conn, err = c.open(ctx, database); err == nil {
-		c.conns[database] = conn
+	if database == c.home() {
+		conn, err = c.open(ctx, database)
+	} else {
+		conn, err = c.openIfPresent(ctx, database)
 	}
-	return conn, err
+	if err != nil {
+		return nil, c.explainPooler(database, err)
+	}
+	c.conns[database] = conn
+	return conn, nil
 }
 
 func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
+	conn, err := c.logIn(ctx, database)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.prepare(ctx, conn); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return conn, nil
+}
+
+// setUp outranks what a database's owner may have set. pg_catalog alone keeps the owner's functions out
+// of the admin's queries.
+const setUp = `SET statement_timeout = 0; SET ROLE NONE; SET search_path = pg_catalog, pg_temp;
+	SET default_transaction_isolation = 'read committed'; SET default_transaction_read_only = off;
+	SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'`
+
+func (c *Client) prepare(ctx context.Context, conn *Conn) error {
+	backend, err := conn.backend(ctx, setUp)
+	if err != nil {
+		return err
+	}
+	// A pooler makes up the number that it gives at login.
+	if conn.pooled = backend != conn.pg.PID(); conn.pooled && len(c.conns) == 0 {
+		if err := c.checkSessionMode(ctx, conn, backend); err != nil {
+			return err
+		}
+	}
+	if c.env.ForChange {
+		return conn.checkPrimary(ctx)
+	}
+	return nil
+}
+
+func (c *Client) logIn(ctx context.Context, database string) (*Conn, error) {
 	config, err := pgconn.ParseConfig(neutralSettings)
 	if err != nil {
 		return nil, fault.New(fault.InvalidTypeConfiguration, "the PostgreSQL driver cannot read its environment; unset PGSERVICE: %w", err)
@@ -76,19 +120,8 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 	config.User, config.Password = c.server.Username, c.server.Password
 	config.MaxProtocolMessageBodyLen = 16 << 20
 	config.OnNotice = conn.noteIgnored
-	// These outrank what a database's owner may have set, and pg_catalog alone keeps the owner's
-	// functions out of the admin's queries.
-	config.RuntimeParams = map[string]string{
-		"application_name":                    ApplicationName,
-		"role":                                "none",
-		"client_encoding":                     "UTF8",
-		"search_path":                         "pg_catalog,pg_temp",
-		"default_transaction_isolation":       "read committed",
-		"default_transaction_read_only":       "off",
-		"statement_timeout":                   "0",
-		"lock_timeout":                        "5s",
-		"idle_in_transaction_session_timeout": "30s",
-	}
+	// RDS Proxy and PgBouncer refuse most other start-up parameters.
+	config.RuntimeParams = map[string]string{"application_name": ApplicationName, "client_encoding": "UTF8"}
 	config.LookupFunc = func(_ context.Context, host string) ([]string, error) { return []string{host}, nil }
 	config.AfterNetConnect = handshake
 	// After a fault the driver would dial again to cancel the query, on a connection that outlives the call.
@@ -107,12 +140,6 @@ func (c *Client) open(ctx context.Context, database string) (*Conn, error) {
 			err = failed.Unwrap()
 		}
 		return nil, conn.explainLogin(err)
-	}
-	if c.env.ForChange {
-		if err := conn.checkPrimary(ctx); err != nil {
-			conn.Close()
-			return nil, err
-		}
 	}
 	return conn, nil
 }

@@ -164,7 +164,7 @@ func TestNeitherTheEnvironmentNorADatabasesSettingsHaveASay(t *testing.T) {
 		}
 		got := value(t, connect(t, s, "odd"),
 			"concat_ws(' ', ("+usesTLS+"), current_setting('work_mem'), current_setting('search_path'), current_setting('transaction_read_only'))")
-		if want := "t 4MB pg_catalog,pg_temp off"; got != want {
+		if want := "t 4MB pg_catalog, pg_temp off"; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	})

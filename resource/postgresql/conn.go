@@ -30,6 +30,8 @@ type Conn struct {
 	socket  net.Conn
 	server  *db.Server
 	secrets *redact.Secrets
+	// pooled says that the other end is PgBouncer, RDS Proxy or the like.
+	pooled bool
 	// ignored is the server's warning that the running statement did less than it was told.
 	ignored error
 }

@@ -17,8 +17,17 @@ const (
 
 // Is reports whether err is the server's error with the given SQLSTATE code.
 func Is(err error, state string) bool {
-	refused, ok := errors.AsType[*serverError](err)
-	return ok && refused.state == state
+	refused := serverErrorIn(err)
+	return refused != nil && refused.state == state
+}
+
+func serverErrorIn(err error) *serverError {
+	refused, _ := errors.AsType[*serverError](err)
+	return refused
+}
+
+func noDatabase(name string) error {
+	return fault.New(fault.NotFound, "the database %q does not exist", name)
 }
 
 // serverError leaves out the statement and its context, which may hold a password's verifier.
@@ -56,7 +65,7 @@ func (c *Conn) explainLogin(err error) error {
 	explained := c.explain(err)
 	switch {
 	case Is(explained, "3D000"):
-		return fault.New(fault.NotFound, "the database %q does not exist", c.Database)
+		return noDatabase(c.Database)
 	case Is(explained, "42501"):
 		return fault.New(fault.AccessDenied, "%w. As the database's owner, run GRANT CONNECT ON DATABASE %s TO %s",
 			explained, Ident(c.Database), Ident(c.Admin))

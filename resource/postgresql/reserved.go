@@ -12,7 +12,7 @@ func (c *Conn) ReservesDatabase(name string) bool {
 func (c *Conn) ReservesRole(name string) bool {
 	return slices.Contains([]string{
 		c.Admin, "rds_ad", "rds_extension", "rds_iam", "rds_password", "rds_replication", "rds_reserved", "rds_superuser",
-		"rdsadmin", "rdsproxyadmin", "rdsrepladmin", "rdstopmgr",
+		"rdsadmin", "rdsproxyadmin", "rdsrepladmin", "rdstopmgr", "rdswriteforwarduser",
 	}, name)
 }
 

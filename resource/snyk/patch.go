@@ -1,10 +1,15 @@
 package snyk
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 
+	"github.com/outboard-cfn/outboard/sdk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 	"github.com/outboard-cfn/outboard/sdk/rest"
 )
 
@@ -25,20 +30,33 @@ func (o Org) PatchProject(ctx context.Context, p Project, patch Patch) error {
 	want.BusinessCriticality = orElse(want.BusinessCriticality, p.BusinessCriticality)
 	want.Environment = orElse(want.Environment, p.Environment)
 	want.Lifecycle = orElse(want.Lifecycle, p.Lifecycle)
+	got, err := o.patch(ctx, p.ID, want, patch.Owner)
+	if patch.Owner == nil && rest.Status(err) == http.StatusBadRequest {
+		// Snyk may insist on an owner. The present one is not sent at first, since that user may have left.
+		got, err = o.patch(ctx, p.ID, want, &p.Owner)
+	}
+	switch {
+	case rest.Status(err) == http.StatusBadRequest && cmp.Or(sdk.Value(patch.Owner), p.Owner) == "" && strings.Contains(strings.ToLower(err.Error()), "owner"):
+		return fmt.Errorf("%w. If Snyk wants the project to have an owner, set ProjectOwnerId", err)
+	case err != nil:
+		return unlessGone(err)
+	}
+	return unlessGone(o.removeSurvivors(ctx, p.ID, patch.Attributes, got))
+}
+
+func (o Org) patch(ctx context.Context, id string, want Attributes, owner *string) (got Attributes, _ error) {
 	relationships := object{}
-	if patch.Owner != nil {
+	if owner != nil {
 		user := object{"type": "user", "id": nil}
-		if *patch.Owner != "" {
-			user["id"] = *patch.Owner
+		if *owner != "" {
+			user["id"] = *owner
 		}
 		relationships["owner"] = object{"data": user}
 	}
-	body := object{"data": object{"type": "project", "id": p.ID, "attributes": want, "relationships": relationships}}
+	body := object{"data": object{"type": "project", "id": id, "attributes": want, "relationships": relationships}}
 	var reply struct{ Data wireProject }
-	if err := o.rest(ctx, request(http.MethodPatch, body, "projects", p.ID), &reply); err != nil {
-		return unlessGone(err)
-	}
-	return unlessGone(o.removeSurvivors(ctx, p.ID, patch.Attributes, reply.Data.Attributes.Attributes))
+	err := o.rest(ctx, request(http.MethodPatch, body, "projects", id), &reply)
+	return reply.Data.Attributes.Attributes, err
 }
 
 func orElse[T any](given, live []T) []T {
@@ -53,9 +71,12 @@ func (o Org) removeSurvivors(ctx context.Context, id string, want, got Attribute
 		if want.Tags == nil || slices.Contains(want.Tags, tag) {
 			continue
 		}
-		// 422 says that the tag has gone already.
-		_, err := o.v1(ctx, request(http.MethodPost, tag, "project", id, "tags", "remove"), nil)
-		if err != nil && rest.Status(err) != http.StatusUnprocessableEntity {
+		switch _, err := o.v1(ctx, request(http.MethodPost, tag, "project", id, "tags", "remove"), nil); {
+		case rest.Status(err) == http.StatusUnprocessableEntity: // The tag has gone already.
+		case rest.Status(err) == http.StatusForbidden:
+			return fault.New(fault.AccessDenied, "Snyk kept the tag %s, and removing it by itself takes the Group Admin role: "+
+				"give the configured credentials that role, or remove the tag in Snyk and deploy again", o.Quote(tag.Key+"="+tag.Value))
+		case err != nil:
 			return err
 		}
 	}

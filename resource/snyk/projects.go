@@ -38,12 +38,6 @@ type Tag struct {
 	Value string `json:"value"`
 }
 
-// CodeOrIaC reports whether the project scans source code or infrastructure as code.
-func (p Project) CodeOrIaC() bool { return p.Type == "sast" || strings.HasSuffix(p.Type, "config") }
-
-// OpenSource reports whether the project scans a package manager's manifest.
-func (p Project) OpenSource() bool { return !p.CodeOrIaC() && p.Type != "dockerfile" }
-
 type wireProject struct {
 	ID         string
 	Attributes struct {

@@ -10,6 +10,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
@@ -44,6 +45,9 @@ func inspect(r *template.Resource, properties template.Value) []Finding {
 			rule = RuleEmptyObject
 		}
 		in.add(Error, rule, problem.Path, "%s", in.secrets.Hide(problem.Message))
+	}
+	for _, doubt := range engine.Warnings(r.Type, object) {
+		in.add(Warning, RuleRisk, doubt.Path, "%s", in.secrets.Hide(doubt.Message))
 	}
 	if len(object) == 0 && len(problems) > 0 {
 		in.add(Error, RuleEmptyObject, "", "has no properties; a generator such as the CDK may have dropped them")

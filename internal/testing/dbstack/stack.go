@@ -217,7 +217,7 @@ type tap struct {
 
 // isQuery tells statements from the other requests. In both protocols their text starts at the sixth byte.
 func (s *Stack) isQuery(request []byte) bool {
-	if s.kind == dbtest.PostgreSQL {
+	if s.kind != dbtest.MySQL && s.kind != dbtest.MariaDB {
 		return request[0] == 'Q' || request[0] == 'P' // statements, or a query with parameters
 	}
 	return len(request) > 4 && request[3] == 0 && request[4] == 3 // COM_QUERY, as an exchange's first packet

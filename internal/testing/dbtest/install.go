@@ -72,7 +72,7 @@ func install(spec Spec, tools, home string) (program, error) {
 		}
 		failures = append(failures, cmp.Or(err, errors.New("the packages on offer hold another version, or one that does not run here")))
 	}
-	return program{}, fmt.Errorf("no %s server: put %s of version %s on PATH, or provide micromamba (for MySQL and PostgreSQL) or Debian 12's apt-get (for MariaDB):\n%w",
+	return program{}, fmt.Errorf("no %s server: put %s of version %s on PATH, or provide micromamba (for MySQL and PostgreSQL) or Debian 12's apt-get (for MariaDB and PgBouncer):\n%w",
 		spec.Kind(), products[spec.Kind()].program, spec.version(), errors.Join(failures...))
 }
 

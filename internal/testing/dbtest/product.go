@@ -39,7 +39,11 @@ var products = map[Kind]product{
 		},
 		stopSignal: "KILL",
 		accounts: func(s *Server) []string {
-			return mysqlAccounts(s, rdsMasterPrivileges+", CREATE ROLE, DROP ROLE, ROLE_ADMIN")
+			accounts := mysqlAccounts(s, rdsMasterPrivileges+", CREATE ROLE, DROP ROLE, ROLE_ADMIN")
+			if strings.Contains(string(s.Spec), "partial_revokes=ON") {
+				return append(accounts, AuroraRestrictions)
+			}
+			return accounts
 		},
 	},
 	MariaDB: {
@@ -57,6 +61,11 @@ var products = map[Kind]product{
 		accounts: func(s *Server) []string {
 			return append([]string{"DROP USER IF EXISTS root@'127.0.0.1', root@'::1'"}, mysqlAccounts(s, rdsMasterPrivileges)...)
 		},
+	},
+	pgBouncer: {
+		program: "pgbouncer", banner: `PgBouncer ([\d.]+)`, debian: "pgbouncer",
+		serve:      func(s *Server) []string { return []string{s.program.path, s.file("settings")} },
+		stopSignal: "KILL",
 	},
 	PostgreSQL: {
 		program: "postgres", banner: `\(PostgreSQL\) ([\d.]+)`,
@@ -84,6 +93,9 @@ var products = map[Kind]product{
 		},
 	},
 }
+
+// AuroraRestrictions keeps the admin from writing to the server's own tables, as Aurora MySQL does.
+const AuroraRestrictions = "REVOKE INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON mysql.* FROM admin"
 
 const (
 	smallLog            = "--innodb-log-file-size=8M"

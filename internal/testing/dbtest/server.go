@@ -34,7 +34,7 @@ type Server struct {
 	// tools is kept between runs, and dir goes with the server.
 	tools, dir string
 	stop       func()
-	// primary is what a standby is a copy of.
+	// primary is what a standby is a copy of, or a pooler stands before.
 	primary *Server
 }
 
@@ -55,7 +55,7 @@ func (s *Server) Entry(name string) map[string]any {
 // Config returns a configuration document in which this server is named "main".
 func (s *Server) Config() map[string]any {
 	section := "MySQL"
-	if s.Spec.Kind() == PostgreSQL {
+	if s.speaksPostgreSQL() {
 		section = "PostgreSQL"
 	}
 	return map[string]any{section: map[string]any{"Servers": []any{s.Entry("main")}}}
@@ -98,7 +98,7 @@ func (s *Server) LoginTLS(account Account, database string) (*sql.DB, error) {
 func (s *Server) login(account Account, database string, secure *tls.Config) (*sql.DB, error) {
 	var db *sql.DB
 	var err error
-	if s.Spec.Kind() == PostgreSQL {
+	if s.speaksPostgreSQL() {
 		db, err = openPostgreSQL(s.Host, s.Port, account, database, secure)
 	} else {
 		db, err = openMySQL("tcp", s.Address(), account, database, secure)
@@ -114,7 +114,14 @@ func (s *Server) login(account Account, database string, secure *tls.Config) (*s
 	return db, nil
 }
 
+func (s *Server) speaksPostgreSQL() bool {
+	return s.Spec.Kind() == PostgreSQL || s.Spec.Kind() == pgBouncer
+}
+
 func (s *Server) openSocket() (*sql.DB, error) {
+	if s.Spec.Kind() == pgBouncer {
+		return openPostgreSQL(s.Host, s.Port, s.Superuser, "", nil)
+	}
 	if s.Spec.Kind() == PostgreSQL {
 		return openPostgreSQL(s.dir, s.Port, Account{Name: "postgres"}, "", nil)
 	}

@@ -31,12 +31,13 @@ wait
 rm -rf "$dir"`
 
 // Start returns a new, empty server. It ends with Stop, or else with this process.
-func Start(spec Spec) (*Server, error) { return startFrom(spec, nil) }
+func Start(spec Spec) (*Server, error) { return startFrom(spec, nil, (*Server).copyData) }
 
 // StartStandby returns a standby of a PostgreSQL server that lags for good: it never sees a later change.
-func (s *Server) StartStandby() (*Server, error) { return startFrom(s.Spec, s) }
+func (s *Server) StartStandby() (*Server, error) { return startFrom(s.Spec, s, (*Server).copyData) }
 
-func startFrom(spec Spec, primary *Server) (*Server, error) {
+// startFrom has prepare write what the server needs into its folder.
+func startFrom(spec Spec, primary *Server, prepare func(*Server) error) (*Server, error) {
 	if err := spec.check(); err != nil {
 		return nil, err
 	}
@@ -61,7 +62,7 @@ func startFrom(spec Spec, primary *Server) (*Server, error) {
 		if s.primary = primary; primary != nil {
 			s.Admin, s.Superuser = primary.Admin, primary.Superuser
 		}
-		if err = s.start(); err == nil {
+		if err = s.start(prepare); err == nil {
 			return s, nil
 		}
 		s.Stop()
@@ -80,12 +81,12 @@ func (s *Server) Stop() {
 	_ = os.RemoveAll(s.dir)
 }
 
-func (s *Server) start() (err error) {
+func (s *Server) start(prepare func(*Server) error) (err error) {
 	// Not TMPDIR: a socket's path must be short, and nobody must be able to reach it.
 	if s.dir, err = os.MkdirTemp("/tmp", "outboard-db-"); err != nil {
 		return err
 	}
-	for _, step := range []func() error{s.bringProgramInReach, s.handOver, s.copyData, s.writeCertificate, s.handOver, s.choosePort, s.launch} {
+	for _, step := range []func() error{s.bringProgramInReach, s.handOver, s.choosePort, func() error { return prepare(s) }, s.writeCertificate, s.handOver, s.launch} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (s *Server) start() (err error) {
 
 func (s *Server) file(name string) string { return filepath.Join(s.dir, name) }
 
-func (s *Server) runsAsNobody() bool { return s.Spec.Kind() == PostgreSQL && os.Geteuid() == 0 }
+func (s *Server) runsAsNobody() bool { return s.speaksPostgreSQL() && os.Geteuid() == 0 }
 
 func (s *Server) command(args ...string) *exec.Cmd {
 	cmd := s.program.command(args...)

@@ -9,7 +9,7 @@ type Options struct {
 	TagsBesideAttrs bool
 	// ShareOnlyInSampling shows an attack's percentage or count only in its attack configuration.
 	ShareOnlyInSampling bool
-	// DefaultArguments adds "-c 1" to a cpu attack that names no number of cores.
+	// DefaultArguments gives an attack those of its kind's default flags that it lacks.
 	DefaultArguments bool
 	// EmptyTextsOmitted leaves an empty hypothesis or description out of replies.
 	EmptyTextsOmitted bool

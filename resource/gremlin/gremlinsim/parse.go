@@ -51,6 +51,9 @@ var (
 		shutdown time_travel process_killer process_exhaustion gpu`)
 	otherNodeTypes = []string{"Concurrent", "Continuous", "ContinuousStatusCheck", "FailureFlag"}
 
+	// defaultArguments are those of Gremlin's Python client, for a few kinds.
+	defaultArguments = map[string]string{"cpu": "-l 60 -c 1 -p 100", "latency": "-l 60 -m 100 -h ^api.gremlin.com -p ^53"}
+
 	wordStart = regexp.MustCompile(`[A-Z]`)
 )
 
@@ -140,8 +143,10 @@ func (s *Server) parseAttack(r *reader, from any, n *Node) {
 	if !slices.Contains(attackKinds, kind) || len(n.Command) == 0 || n.Command[0] != kind {
 		r.refuse("an attack needs a known %s, with which its arguments start", s.key("infraCommandType"))
 	}
-	if kind == "cpu" && s.options.DefaultArguments && !slices.Contains(n.Command, "-c") {
-		n.Command = append(n.Command, "-c", "1")
+	for pair := range slices.Chunk(strings.Fields(defaultArguments[kind]), 2) {
+		if s.options.DefaultArguments && !slices.Contains(n.Command, pair[0]) {
+			n.Command = append(n.Command, pair...)
+		}
 	}
 
 	var strategy sim.Object

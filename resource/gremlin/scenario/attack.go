@@ -19,6 +19,14 @@ func isFlag(word string) bool {
 // isLengthFlag reports whether a flag is the one that LengthSeconds stands for.
 func isLengthFlag(flag string) bool { return flag == "-l" || flag == "--length" }
 
+// arguments returns an attack's whole command line.
+func (a *Attack) arguments() []Argument {
+	if a.LengthSeconds == nil {
+		return a.Arguments
+	}
+	return append(slices.Clone(a.Arguments), Argument{Flag: new("-l"), Value: new(strconv.Itoa(*a.LengthSeconds))})
+}
+
 // encodeAttack sorts the arguments, which are kept as pairs because Gremlin reorders them.
 func encodeAttack(a *Attack) object {
 	words := []string{*a.Type}
@@ -67,7 +75,8 @@ func encodeStrategy(t *Target) object {
 	return strategy.inBothSpellings()
 }
 
-func decodeAttack(node object) Step {
+// decodeAttack leaves out the given arguments, which Gremlin has added.
+func decodeAttack(node object, defaults []string) Step {
 	definition := node.child("targetDefinition")
 	strategy := definition.child("strategy")
 	kind := definition.text("targetType")
@@ -108,6 +117,9 @@ func decodeAttack(node object) Step {
 		flag, value := words[0], ""
 		if words = words[1:]; len(words) > 0 && !isFlag(words[0]) {
 			value, words = words[0], words[1:]
+		}
+		if slices.Contains(defaults, spell(flag, value)) {
+			continue
 		}
 		if seconds, err := strconv.Atoi(value); err == nil && isLengthFlag(flag) {
 			attack.LengthSeconds = unlessZero(seconds)

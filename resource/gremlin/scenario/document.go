@@ -52,9 +52,16 @@ func keepSettings(update *object, live object) {
 }
 
 func decode(document object) *Model {
+	description, added := cutDefaults(document.text("description"))
+	m := decodeWithout(document, added)
+	m.Description = &description
+	return m
+}
+
+func decodeWithout(document object, added defaults) *Model {
 	m := &Model{
 		ScenarioId: new(document.text("guid")), Name: new(document.text("name")),
-		Description: new(document.text("description")), Hypothesis: new(document.text("hypothesis")), Steps: []Step{},
+		Hypothesis: new(document.text("hypothesis")), Steps: []Step{},
 	}
 	graph := document.child("graph")
 	nodes := graph.child("nodes")
@@ -65,17 +72,17 @@ func decode(document object) *Model {
 			m.Steps = append(m.Steps, unsupported("a jump to the node "+id))
 			break
 		}
-		m.Steps = append(m.Steps, decodeStep(node))
+		m.Steps = append(m.Steps, decodeStep(node, added[len(m.Steps)]))
 		m.StatusCheckHeaders = append(m.StatusCheckHeaders, decodeHeaders(node)...)
 		visited[id], id = true, node.text("next")
 	}
 	return m
 }
 
-func decodeStep(node object) Step {
+func decodeStep(node object, defaults []string) Step {
 	switch kind := node.text("type"); {
 	case kind == "InfraAttack":
-		return decodeAttack(node)
+		return decodeAttack(node, defaults)
 	case kind == "SynchronousStatusCheck":
 		return decodeStatusCheck(node)
 	case kind == "Delay" && node.number("delay") > 0:

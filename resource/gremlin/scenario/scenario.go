@@ -28,7 +28,8 @@ var Type = rest.Define(gremlin.Service, scenarios, sdk.Definition[*gremlin.Clien
 		m.TeamId = cmp.Or(m.TeamId, &client.DefaultTeam)
 		return nil
 	},
-	Create: post, Read: get, List: listAll,
+	Warn:   warn,
+	Create: post, Read: get, Update: put, List: listAll,
 })
 
 var scenarios = rest.Resource[Model, object]{

@@ -1,9 +1,11 @@
 package scenario
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -226,12 +228,61 @@ func TestWhatTheTypeCannotExpressIsDriftAndIsRepaired(t *testing.T) {
 	}
 }
 
-func TestAnArgumentThatGremlinAddsFailsByName(t *testing.T) {
+func TestDefaultsThatGremlinAddsAreNoDriftButArgumentsAddedByHandAre(t *testing.T) {
 	withStack(t, gremlinsim.Options{DefaultArguments: true}, func(s *stack) {
-		op := create(s.parse(`{"Name": "n", "Steps": [{"Attack": {"Type": "cpu", "Target": {"Type": "Host", "Tags": [], "Count": 1}}}]}`))
-		s.refused(op, fault.NotStabilized, `Steps[0].Attack.Arguments`)
-		s.must(remove(typetest.Model{"Id": op.ID}))
+		attack := func(arguments string) typetest.Model {
+			return s.parse(`{"Name": "n", "Description": "d", "Steps": [{"DelaySeconds": 1},
+				{"Attack": {"Type": "cpu", ` + arguments + `"Target": {"Type": "Host", "Tags": [], "Count": 1}}}]}`)
+		}
+		bare, spelt := attack(""), attack(`"LengthSeconds": 60, "Arguments": [{"Flag": "-c", "Value": "1"}], `)
+		live := s.must(create(bare))
+		expect := func(when string, model typetest.Model, paths ...string) {
+			t.Helper()
+			if got := s.drift(live, model); !slices.Equal(got, paths) {
+				t.Errorf("%s: drift at %q, want %q", when, got, paths)
+			}
+		}
+		expect("after the create", bare)
+		if text := s.stored(live).Description; !strings.HasSuffix(text, `] [outboard_defaults_v1 {"1":["-p 100","-c 1","-l 60"]}]`) {
+			t.Errorf("the description is %q", text)
+		}
+		s.gremlin.TakeCalls()
+		s.must(update(live, bare, bare))
+		if slices.ContainsFunc(s.gremlin.TakeCalls(), sim.Call.Writes) {
+			t.Error("an update that changes nothing wrote")
+		}
+
+		s.edit(live, func(stored *gremlinsim.Scenario) { stored.Steps[1].Command = append(stored.Steps[1].Command, "-a") })
+		expect("after an edit", bare, "Steps[1].Attack.Arguments")
+		s.must(update(live, bare, bare))
+		if command := s.stored(live).Steps[1].Command; slices.Contains(command, "-a") {
+			t.Errorf("the repair left %q", command)
+		}
+
+		s.must(update(live, bare, spelt))
+		expect("with the defaults declared", spelt)
 	})
+}
+
+func TestANetworkAttackThatSparesNothingDrawsAWarning(t *testing.T) {
+	for arguments, want := range map[string]string{
+		"":                             "^api.gremlin.com ^53",
+		"-h ^api.gremlin.com":          "^53",
+		"-p ^22,^53":                   "^api.gremlin.com",
+		"-h ^api.gremlin.com -p ^53":   "",
+		"-h db.example.com":            "",
+		"-p 5432":                      "",
+		"-h a.example,api.gremlin.com": "^api.gremlin.com",
+	} {
+		attack := &Attack{Type: new("blackhole")}
+		for pair := range slices.Chunk(strings.Fields(arguments), 2) {
+			attack.Arguments = append(attack.Arguments, Argument{Flag: &pair[0], Value: &pair[1]})
+		}
+		got := regexp.MustCompile(`\^[\w.]+`).FindAllString(fmt.Sprint(warn(&Model{Steps: []Step{{Attack: attack}}})), -1)
+		if strings.Join(got, " ") != want {
+			t.Errorf("%q: told to add %q, want %q", arguments, got, want)
+		}
+	}
 }
 
 func TestRefusalsAreNeverAbsence(t *testing.T) {

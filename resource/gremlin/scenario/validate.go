@@ -21,6 +21,9 @@ func validate(m *Model) (problems sdk.Problems) {
 			validateAttack(&problems, path+".Attack", step.Attack)
 		}
 	}
+	if noteForm().MatchString(sdk.Value(m.Description)) {
+		problems.Add("Description", "holds a note that Outboard adds by itself; remove the [outboard_defaults_...] part")
+	}
 	validateHeaders(&problems, m)
 	return problems
 }

@@ -51,3 +51,21 @@ func TestPartialRevokes(t *testing.T) {
 		s.Allows(t, "shop_app", "SELECT * FROM shop_db.orders")
 	})
 }
+
+func TestAGrantThatARestrictedAdminCouldNotRevokeIsRefused(t *testing.T) {
+	mysqltest.On(t, dbtest.DefaultMySQL+"+partial_revokes=ON").Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+		shop(t, s.Server)
+		before := s.Inventory(t)
+		id, err := s.Create(on("*", "*", "SELECT", "INSERT"))
+		s.Refused(err, fault.InvalidRequest, "lacks INSERT on `mysql`", "each database")
+		if s.Unchanged(t, before); id != "" {
+			t.Errorf("the refusal shows the Id %s", id)
+		}
+
+		id = s.MustCreate(on("*", "*", "SELECT"))
+		s.Refused(s.Update(id, on("*", "*", "SELECT"), on("*", "*", "SELECT", "DROP")), fault.InvalidRequest, "lacks DROP")
+		s.Must(s.Delete(id, nil))
+		s.Must(s.Delete(s.MustCreate(on("shop_db", "*", "INSERT")), nil))
+		s.Unchanged(t, before)
+	})
+}

@@ -57,6 +57,26 @@ func needed(err error, kind string) error {
 	return err
 }
 
+// checkRevocable refuses privileges on the whole server that the admin lacks in some database, as Aurora's
+// does in mysql. The server would grant them with that exception, and then not let the admin revoke them.
+func checkRevocable(ctx context.Context, conn *mysql.Conn, privileges []privilege) error {
+	if !conn.PartialRevokes {
+		return nil
+	}
+	rows, err := conn.Query(ctx, "read the admin's restrictions", `
+		SELECT r.db, r.privilege FROM mysql.user u, JSON_TABLE(u.User_attributes, '$.Restrictions[*]' COLUMNS (
+			db VARCHAR(64) PATH '$.Database', NESTED PATH '$.Privileges[*]' COLUMNS (privilege VARCHAR(64) PATH '$'))) r
+		WHERE CAST(CONCAT(u.User, '@', u.Host) AS BINARY) IN (SELECT CAST(CURRENT_USER() AS BINARY)
+			UNION SELECT CAST(CONCAT(role_name, '@', role_host) AS BINARY) FROM information_schema.enabled_roles) ORDER BY 1, 2`)
+	for _, row := range rows {
+		if slices.Contains(privileges, privilege{Name: row["privilege"]}) {
+			return fault.New(fault.InvalidRequest, "the admin lacks %s on %s, as on Aurora, so it could grant that on the whole server but never revoke it: "+
+				"grant it on each database instead", row["privilege"], mysql.Ident(row["db"]))
+		}
+	}
+	return err
+}
+
 // checkObject refuses privileges that the server would store although they open nothing, or would
 // store under another name.
 func checkObject(ctx context.Context, conn *mysql.Conn, scope grantScope, privileges []privilege) error {
@@ -64,7 +84,7 @@ func checkObject(ctx context.Context, conn *mysql.Conn, scope grantScope, privil
 		return fault.New(fault.InvalidRequest, "%s exists only on MariaDB: remove it from Privileges", deleteHistory)
 	}
 	if scope.Database == mysql.Every {
-		return nil
+		return checkRevocable(ctx, conn, privileges)
 	}
 	for _, name := range []string{scope.Database, scope.Table} {
 		if err := conn.CheckCase(name); err != nil {

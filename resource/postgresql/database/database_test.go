@@ -54,13 +54,13 @@ func TestCosts(t *testing.T) {
 		s.AsAdmin(t, "", "CREATE ROLE owner")
 		m := props{"Name": "shop", "Owner": "owner"}
 		id := s.MustCreate(m)
-		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 10})
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 11})
 		s.Reads(id, "DatabaseName", `"shop"`)
-		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, m, props{"Name": "shop", "Owner": "owner", "ConnectionLimit": 9}))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 7})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 3, RoundTrips: 12})
+		s.Costs("delete", dbstack.Cost{Connections: 3, RoundTrips: 15})
 	})
 }
 

@@ -54,7 +54,9 @@ func remove(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 	}
 	// DROP waits for sessions to end, and drops what they made. Under another name, no new one comes.
 	aside := asideOf(name) + strings.ToLower(rand.Text()[:8])
-	return drop(ctx, conn, live, aside, func() error { return checkEmpty(ctx, client, server, aside, name) }, "")
+	return drop(ctx, conn, live, aside, func() error {
+		return cmp.Or(checkEmpty(ctx, client, server, aside, name), conn.EndPooledSessions(ctx, aside))
+	}, "")
 }
 
 // asideOf begins the name that a database has between its last check and its DROP.
@@ -70,7 +72,7 @@ func findToDrop(ctx context.Context, conn *postgresql.Conn, name string) (*datab
 	if aside == nil {
 		return nil, cmp.Or(err, notFound(name))
 	}
-	if err := move(ctx, conn, aside, name, aside.Owner); err != nil {
+	if err := cmp.Or(conn.EndPooledSessions(ctx, aside.Name), move(ctx, conn, aside, name, aside.Owner)); err != nil {
 		return nil, err
 	}
 	return get(ctx, conn, name)
@@ -103,6 +105,9 @@ func checkEmpty(ctx context.Context, client *postgresql.Client, server, present,
 }
 
 func checkUnused(ctx context.Context, conn *postgresql.Conn, name string) error {
+	if err := conn.EndPooledSessions(ctx, name); err != nil {
+		return err
+	}
 	session, err := postgresql.QueryRow[struct{ Role string }](ctx, conn, `
 		SELECT usename AS role FROM pg_stat_activity
 		WHERE datname = $1 AND usename IS NOT NULL AND application_name <> $2 LIMIT 1`, name, postgresql.ApplicationName)

@@ -62,16 +62,16 @@ func TestCosts(t *testing.T) {
 	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
 		openShop(t, s.Server, "CREATE TABLE orders ()")
 		id := s.MustCreate(on(onTable, "*", "SELECT"))
-		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 7, Callbacks: 1})
+		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 9, Callbacks: 1})
 		s.Reads(id, "Privileges", `["SELECT"]`)
-		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Allows(t, "owner", "shop", `DO $$ BEGIN FOR i IN 1..100 LOOP EXECUTE format('CREATE TABLE t%s ()', i); END LOOP; END $$`)
 		s.Reads(id, "Privileges", `["SELECT"]`)
-		s.Costs("read of 100 tables", dbstack.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read of 100 tables", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, on(onTable, "*", "SELECT"), on(onTable, "*", "INSERT")))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 7})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 8})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 7})
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 8})
 	})
 }
 

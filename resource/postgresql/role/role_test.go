@@ -1,11 +1,13 @@
 package role
 
 import (
+	"errors"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/testing/dbstack"
 	"github.com/outboard-cfn/outboard/resource/postgresql/internal/postgresqltest"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -41,16 +43,16 @@ func TestCosts(t *testing.T) {
 		s.AsAdmin(t, "", "CREATE ROLE readers")
 		m := props{"Name": "app", "Password": postgresqltest.Password, "MemberOf": []any{"readers"}}
 		id := s.MustCreate(m)
-		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Reads(id, "RoleName", `"app"`)
-		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Exec(t, "", `DO $$ BEGIN FOR i IN 1..100 LOOP EXECUTE format('CREATE ROLE r%s IN ROLE readers', i); END LOOP; END $$`)
 		s.Reads(id, "MemberOf", `["readers"]`)
-		s.Costs("read among 100 roles", dbstack.Cost{Connections: 1, RoundTrips: 1})
+		s.Costs("read among 100 roles", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, m, props{"Name": "app", "Password": "another-password", "CreateDb": true}))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Must(s.Delete(id, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
 	})
 }
 
@@ -266,5 +268,31 @@ func TestTheServersOwnRolesAreNeitherListedNorChanged(t *testing.T) {
 			s.Refused(s.Update(id, m, m), fault.InvalidRequest, "never changed or dropped")
 			s.Refused(s.Delete(id, props{"ReassignOwnedTo": "rds_reports"}), fault.InvalidRequest, "never changed or dropped")
 		}
+	})
+}
+
+func TestPreviousPropertiesThatAreTheLiveRoleResetNothing(t *testing.T) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		id := s.MustCreate(dbstack.Model{"Name": "app", "ConnectionLimit": 5})
+		s.AsAdmin(t, "", "CREATE ROLE readers", "GRANT readers TO app", "ALTER ROLE app LOGIN CREATEDB")
+		live, err := s.Read(id)
+		s.Must(err)
+
+		// As a drift-aware change set may send it, with a fault that brings a callback.
+		s.Before = func(sql string) error {
+			if strings.Contains(sql, "ALTER ROLE") {
+				s.Before = nil
+				return errors.New("the connection broke")
+			}
+			return nil
+		}
+		s.Must(s.Update(id, live, dbstack.Model{"Name": "app", "ConnectionLimit": 6}))
+		for property, want := range map[string]string{"ConnectionLimit": "6", "Login": "true", "CreateDb": "true", "MemberOf": `["readers"]`} {
+			s.Reads(id, property, want)
+		}
+
+		// Cloud Control patches Read's output, so there a missing property was removed.
+		s.Must(s.Update(id, live, jsonvalue.Without(live, "CreateDb")))
+		s.Reads(id, "CreateDb", "false")
 	})
 }

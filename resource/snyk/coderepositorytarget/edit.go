@@ -9,6 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/resource/snyk"
 	"github.com/outboard-cfn/outboard/sdk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // wish is what a Create or an Update asks of every project, in Snyk's terms.
@@ -54,7 +55,9 @@ func (w wish) keeps(p snyk.Project) bool {
 type edit struct {
 	project snyk.Project
 	delete  bool
-	patch   snyk.Patch
+	// offer is a frequency that the project may not have. It goes by itself, so that a refusal costs nothing else.
+	offer string
+	patch snyk.Patch
 	// reset comes before settings are put.
 	reset    bool
 	settings snyk.Settings
@@ -71,8 +74,12 @@ func (w wish) edit(p snyk.Project, kept map[string]snyk.Settings) edit {
 	e.patch.BusinessCriticality = ifDifferent(w.BusinessCriticality, p.BusinessCriticality, set)
 	e.patch.Environment = ifDifferent(w.Environment, p.Environment, set)
 	e.patch.Lifecycle = ifDifferent(w.Lifecycle, p.Lifecycle, set)
-	if w.TestFrequency != nil && !isTested(p, *w.TestFrequency) {
+	switch {
+	case w.TestFrequency == nil || isTested(p, *w.TestFrequency):
+	case p.HasKnownFrequencies():
 		e.patch.TestFrequency = frequencyFor(p, *w.TestFrequency)
+	default:
+		e.offer = *w.TestFrequency
 	}
 	if w.owner != nil && *w.owner != p.Owner {
 		e.patch.Owner = w.owner
@@ -121,27 +128,29 @@ func ifDifferent[T comparable](wanted, live []T, asSet func([]T) []T) []T {
 func (e edit) patches() bool { return !reflect.ValueOf(e.patch).IsZero() }
 
 func (e edit) needed() bool {
-	return e.delete || e.patches() || e.reset || len(e.settings) > 0 || e.active != nil
+	return e.delete || e.offer != "" || e.patches() || e.reset || len(e.settings) > 0 || e.active != nil
 }
 
 // apply activates first and deactivates last, so that a project is changed while it is active.
 func (e edit) apply(ctx context.Context, org snyk.Org) error {
-	id := e.project.ID
+	id, unknown := e.project.ID, !e.project.Known()
+	offer := snyk.Patch{Attributes: snyk.Attributes{TestFrequency: e.offer}}
 	for _, write := range []struct {
-		needed bool
-		do     func() error
+		needed, mayBeRefused bool
+		do                   func() error
 	}{
-		{e.delete, func() error { return org.DeleteProject(ctx, id) }},
-		{e.active != nil && *e.active, func() error { return org.SetActive(ctx, id, true) }},
-		{e.patches(), func() error { return org.PatchProject(ctx, e.project, e.patch) }},
-		{e.reset, func() error { return org.ResetSettings(ctx, id) }},
-		{len(e.settings) > 0, func() error { return org.PutSettings(ctx, id, e.settings) }},
-		{e.active != nil && !*e.active, func() error { return org.SetActive(ctx, id, false) }},
+		{e.delete, false, func() error { return org.DeleteProject(ctx, id) }},
+		{e.active != nil && *e.active, unknown, func() error { return org.SetActive(ctx, id, true) }},
+		{e.offer != "", true, func() error { return org.PatchProject(ctx, e.project, offer) }},
+		{e.patches(), unknown, func() error { return org.PatchProject(ctx, e.project, e.patch) }},
+		{e.reset, false, func() error { return org.ResetSettings(ctx, id) }},
+		{len(e.settings) > 0, false, func() error { return org.PutSettings(ctx, id, e.settings) }},
+		{e.active != nil && !*e.active, unknown, func() error { return org.SetActive(ctx, id, false) }},
 	} {
 		if !write.needed {
 			continue
 		}
-		if err := write.do(); err != nil {
+		if err := write.do(); err != nil && (!write.mayBeRefused || fault.CodeOf(err).Transient()) {
 			return fmt.Errorf("changing the project %s: %w", org.Quote(e.project.Name), err)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,15 +94,15 @@ func (op *operation) start(ctx context.Context) (err error) {
 }
 
 func (op *operation) source() snyk.Source {
-	name, branch := op.repo.name, op.Queue[0]
-	slash := strings.LastIndex(name, "/")
-	owner, name := name[:slash], name[slash+1:]
+	owner, name := path.Split(op.repo.name)
+	owner, branch := strings.TrimSuffix(owner, "/"), op.Queue[0]
 	switch op.repo.integration {
 	case gitLab:
 		return snyk.Source{ID: sdk.Value(op.Desired.GitLabProjectId), Branch: branch}
 	case bitbucketServer:
+		// Snyk shows this name as it is sent, with no project in front.
 		key, slug := cmp.Or(sdk.Value(op.Desired.BitbucketProjectKey), owner), cmp.Or(sdk.Value(op.Desired.BitbucketRepoSlug), name)
-		return snyk.Source{ProjectKey: key, RepoSlug: slug, Name: name, Branch: branch}
+		return snyk.Source{ProjectKey: key, RepoSlug: slug, Name: op.repo.name, Branch: branch}
 	default:
 		return snyk.Source{Owner: owner, Name: name, Branch: branch}
 	}

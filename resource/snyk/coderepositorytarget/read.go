@@ -24,22 +24,23 @@ func (r *repository) model() *Model {
 		}
 	}
 	slices.Sort(m.Branches)
-	m.BusinessCriticality = sharedList(r.projects, func(p snyk.Project) []string { return set(p.BusinessCriticality) })
-	m.Environment = sharedList(r.projects, func(p snyk.Project) []string { return set(p.Environment) })
-	m.Lifecycle = sharedList(r.projects, func(p snyk.Project) []string { return set(p.Lifecycle) })
-	if tags := sharedList(r.projects, func(p snyk.Project) []snyk.Tag { return tagSet(p.Tags) }); tags != nil {
+	known := preferring(r.projects, snyk.Project.Known)
+	m.BusinessCriticality = sharedList(known, func(p snyk.Project) []string { return set(p.BusinessCriticality) })
+	m.Environment = sharedList(known, func(p snyk.Project) []string { return set(p.Environment) })
+	m.Lifecycle = sharedList(known, func(p snyk.Project) []string { return set(p.Lifecycle) })
+	if tags := sharedList(known, func(p snyk.Project) []snyk.Tag { return tagSet(p.Tags) }); tags != nil {
 		m.ProjectTags = make([]ProjectTag, len(tags))
 		for i, tag := range tags {
 			m.ProjectTags[i] = ProjectTag{Key: &tag.Key, Value: &tag.Value}
 		}
 	}
-	m.Active = shared(r.projects, func(p snyk.Project) bool { return p.Active })
-	if owner := shared(r.projects, func(p snyk.Project) string { return p.Owner }); sdk.Value(owner) != "" {
+	m.Active = shared(known, func(p snyk.Project) bool { return p.Active })
+	if owner := shared(known, func(p snyk.Project) string { return p.Owner }); sdk.Value(owner) != "" {
 		m.ProjectOwnerId = owner
 	}
 	// Weekly comes first: it is also what daily means for some projects.
 	for _, frequency := range []string{weekly, never, daily} {
-		if every(r.projects, func(p snyk.Project) bool { return isTested(p, frequency) }) {
+		if every(preferring(known, snyk.Project.HasKnownFrequencies), func(p snyk.Project) bool { return isTested(p, frequency) }) {
 			m.TestFrequency = &frequency
 			break
 		}
@@ -48,6 +49,15 @@ func (r *repository) model() *Model {
 		m.PullRequests = new(PullRequests(settings.PullRequests()))
 	}
 	return m
+}
+
+// preferring returns the projects that have a say in a setting: those that are known to take it, or
+// all where there are none such.
+func preferring(projects []snyk.Project, takes func(snyk.Project) bool) []snyk.Project {
+	if !slices.ContainsFunc(projects, takes) {
+		return projects
+	}
+	return slices.DeleteFunc(slices.Clone(projects), func(p snyk.Project) bool { return !takes(p) })
 }
 
 const (

@@ -91,16 +91,17 @@ func (op *operation) keepSettings(ctx context.Context, batch []edit) error {
 	return sdk.Wait(0, "returning pull request settings of %s to the integration's", count(len(unsaved), "project"))
 }
 
-// exemptUnobservable names what the target has no project to hold.
+// exemptUnobservable names what no project of the target is known to hold.
 func (op *operation) exemptUnobservable(wish wish) {
 	projects := slices.DeleteFunc(slices.Clone(op.repo.projects), func(p snyk.Project) bool { return !wish.keeps(p) })
 	if sdk.Value(op.Desired.AllowEmpty) && !every(op.Desired.Branches, op.repo.hasBranch) {
 		op.Unobservable("Branches")
 	}
-	if len(projects) == 0 {
+	if !slices.ContainsFunc(projects, snyk.Project.Known) {
 		op.Unobservable("ProjectTags", "BusinessCriticality", "Environment", "Lifecycle", "ProjectOwnerId", "Active")
 	}
-	if len(projects) == 0 || sdk.Value(op.Desired.TestFrequency) == daily && every(projects, snyk.Project.CodeOrIaC) {
+	tested := slices.DeleteFunc(slices.Clone(projects), func(p snyk.Project) bool { return !p.HasKnownFrequencies() })
+	if len(tested) == 0 || sdk.Value(op.Desired.TestFrequency) == daily && every(tested, snyk.Project.CodeOrIaC) {
 		op.Unobservable("TestFrequency")
 	}
 	if !slices.ContainsFunc(projects, snyk.Project.OpenSource) {

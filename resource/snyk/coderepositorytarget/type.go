@@ -59,8 +59,12 @@ func validate(m *Model) (problems sdk.Problems) {
 	if integration == gitLab && m.GitLabProjectId == nil {
 		problems.Missing("GitLabProjectId", "is required for IntegrationType gitlab: GitLab shows it under Settings, General")
 	}
-	if integration != gitLab && strings.Count(sdk.Value(m.Repository), "/") > 1 {
+	switch parts := strings.Count(sdk.Value(m.Repository), "/") + 1; {
+	case m.Repository == nil, parts == 2, parts > 2 && integration == gitLab:
+	case integration != bitbucketServer:
 		problems.Add("Repository", "has two parts on %s, such as acme/payments", integration)
+	case m.BitbucketProjectKey == nil:
+		problems.Missing("BitbucketProjectKey", "is required where Repository is not of the form project/name")
 	}
 	return problems
 }
@@ -131,8 +135,8 @@ func listTargets(ctx context.Context, client *snyk.Client, filter *Model, token 
 	var objects []sdk.Object[Model]
 	for _, target := range targets {
 		name := target.Name
-		// Only on Azure can brackets be part of a repository's own name.
-		if target.Integration != azureRepos {
+		// Only on these can brackets be part of a repository's own name.
+		if target.Integration != azureRepos && target.Integration != bitbucketServer {
 			name, _ = cutBranch(name)
 		}
 		objects = append(objects, sdk.Object[Model]{Model: &Model{IntegrationType: &target.Integration, Repository: &name}})

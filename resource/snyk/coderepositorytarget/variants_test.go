@@ -87,6 +87,13 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 			s.failsCleanly(input(s, "2_create"), fault.InvalidRequest, `"acme/ledger"`, "Set Repository")
 			s.lifeCycle(with(input(s, "2_create"), "Repository", "acme/ledger"), with(input(s, "2_update"), "Repository", "acme/ledger"))
 		},
+		"PatchNeedsOwnerID": func(s *stack) {
+			tagged := apiWith("ProjectTags", tags("a"))
+			s.failsCleanly(tagged, fault.InvalidRequest, "set ProjectOwnerId")
+			owned := with(tagged, "ProjectOwnerId", snyksim.MemberID)
+			s.must(s.create(owned))
+			s.must(s.update(apiID, owned, with(owned, "ProjectTags", tags("b"))))
+		},
 		"SlugsAsNames": func(s *stack) {
 			s.failsCleanly(input(s, "3_create"), fault.InvalidRequest, `"WEB/shop-front"`, "Set Repository")
 			s.lifeCycle(with(input(s, "3_create"), "Repository", "WEB/shop-front"), with(input(s, "3_update"), "Repository", "WEB/shop-front"))
@@ -100,6 +107,14 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 		"RetryAfterSeconds": throttlingPasses, "RetryAfterDate": throttlingPasses, "RateLimitReset": throttlingPasses,
 		"ReimportMakesTarget": reimportConverges, "ReimportResetsProjects": reimportConverges, "ReimportPrunes": reimportConverges,
 		"ReimportConflicts": aLostReplyIsSurvived, "ErrorRefs": refusalsAreExplained,
+		"SyncRevivesBranches": func(s *stack) {
+			s.must(s.create(twoBranches))
+			s.must(s.update(apiID, twoBranches, apiWith()))
+			s.snyk.SyncContent(api)
+			s.drifts(apiID, apiWith(), "Branches")
+			s.must(s.update(apiID, apiWith(), apiWith()))
+			s.drifts(apiID, apiWith())
+		},
 		"AppsRefuseServiceAccounts": func(s *stack) {
 			s.signIn("Token", snyksim.ServiceToken)
 			s.failsCleanly(apiWith("IntegrationType", "github-cloud-app"), fault.InvalidCredentials, "service account")
@@ -146,6 +161,52 @@ func TestEitherSideOfEachUnconfirmedFact(t *testing.T) {
 	if len(instead)+len(also) > 0 {
 		t.Errorf("cases name no switch: %v, %v", instead, also)
 	}
+}
+
+func TestATagThatOnlyAGroupAdminCanRemove(t *testing.T) {
+	simulate(t, snyksim.Options{PatchAddsTags: true, TagCallsNeedGroupAdmin: true}, func(s *stack) {
+		first, second := apiWith("ProjectTags", tags("a")), apiWith("ProjectTags", tags("b"))
+		s.must(s.create(first))
+		s.fails(s.update(apiID, first, second), fault.AccessDenied, "team=a", "Group Admin", "remove the tag in Snyk")
+		s.snyk.EditProjects(api, func(p *snyksim.Project) { p.Tags = nil })
+		s.must(s.update(apiID, first, second))
+	})
+}
+
+func TestBitbucketServerShowsTheNameAsSent(t *testing.T) {
+	for _, name := range []string{"BB/shop", "shop", "Shop (legacy)", "a/b/c"} {
+		simulate(t, likeliest, func(s *stack) {
+			model := apiWith("IntegrationType", bitbucketServer, "Repository", name, "BitbucketProjectKey", "WEB", "BitbucketRepoSlug", "shop-front")
+			made := s.must(s.create(model))
+			s.equal("the name in Snyk", made.model["DisplayName"], name)
+			s.equal("listed", slices.Contains(s.list(nil), made.id), true)
+		})
+	}
+	simulate(t, likeliest, func(s *stack) {
+		s.fails(s.create(apiWith("IntegrationType", bitbucketServer, "Repository", "shop")), fault.InvalidRequest, "BitbucketProjectKey: is required")
+		s.fails(s.create(apiWith("Repository", "shop")), fault.InvalidRequest, "Repository: has two parts")
+	})
+}
+
+func TestProjectsOfOtherProductsNeitherFailNorDrift(t *testing.T) {
+	simulate(t, snyksim.Options{SettingsRefusedForCode: true}, func(s *stack) {
+		s.snyk.AddRepository(snyksim.Repository{Name: api, Files: []string{"go.mod", "a.iac", "a.secrets", "a.future"}})
+		model := apiWith("ProjectTags", tags("a"), "TestFrequency", "daily", "PullRequests", object{"Checks": true})
+		s.must(s.create(model))
+		s.drifts(apiID, model)
+		s.equal("writes of pull request settings", len(slices.DeleteFunc(s.writes(), func(call sim.Call) bool { return !strings.HasSuffix(call.Route, "/settings") })), 1)
+
+		s.snyk.EditProjects(api, func(p *snyksim.Project) {
+			if p.Type == "secrets" {
+				p.Tags = nil
+			}
+		})
+		s.drifts(apiID, model, "ProjectTags")
+		s.must(s.update(apiID, model, model))
+
+		s.snyk.AddRepository(snyksim.Repository{Name: "acme/odd", Files: []string{"a.future"}})
+		s.must(s.create(with(model, "Repository", "acme/odd")))
+	})
 }
 
 func pagesAreFollowed(s *stack) {

@@ -44,6 +44,13 @@ func (o *Org) patchProject(r *sim.Request, p *Project) sim.Reply {
 		return badRequest("The body's data needs the type project, the project's id, attributes and relationships.")
 	}
 
+	if owner := data.Relationships.Owner; owner == nil && options.PatchNeedsOwner || options.PatchNeedsOwnerID && (owner == nil || owner.Data.ID == "") {
+		return badRequest("The relationship owner is required.")
+	}
+	if p.Type == FutureType || p.Type == secretsType && data.Attributes.Frequency != nil {
+		return badRequest("A project of type %s does not take these attributes.", p.Type)
+	}
+
 	next, given := *p, data.Attributes
 	if options.PatchAddsTags && given.Tags != nil {
 		given.Tags = slices.Concat(p.Tags, given.Tags)
@@ -121,6 +128,16 @@ func (o *Org) save(p *Project, next Project) sim.Reply {
 	}
 	*p = next
 	return sim.Reply{}
+}
+
+// tagCall guards one of v1's tag calls.
+func tagCall(handler func(*Org, *sim.Request, *Project) sim.Reply) orgHandler {
+	return func(o *Org, r *sim.Request) sim.Reply {
+		if o.server.options.TagCallsNeedGroupAdmin {
+			return sim.Refuse(http.StatusForbidden, "You do not have permission to perform this action.")
+		}
+		return onProject(handler)(o, r)
+	}
 }
 
 func (o *Org) addTag(r *sim.Request, p *Project) sim.Reply {

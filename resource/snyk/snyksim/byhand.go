@@ -111,12 +111,16 @@ func (o *Org) SyncContent(repository string) {
 		r := o.server.repository(repository)
 		for _, branch := range slices.Sorted(maps.Keys(t.imports)) {
 			first := slices.IndexFunc(t.projects, func(p *Project) bool { return p.Branch == branch })
-			if first < 0 || r.Missing {
+			if first < 0 && !o.server.options.SyncRevivesBranches || r.Missing {
 				continue
+			}
+			sibling := Project{target: t, Branch: branch}
+			if first >= 0 {
+				sibling = *t.projects[first]
 			}
 			for _, file := range o.server.scan(r, branch, selection{excluded: t.imports[branch].excluded}) {
 				if t.project(branch, file) == nil && r.failure(file) == "" {
-					o.addSynced(t.projects[first].clone(), file)
+					o.addSynced(sibling.clone(), file)
 				}
 			}
 			for _, p := range t.projects {

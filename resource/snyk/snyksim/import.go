@@ -82,10 +82,11 @@ func (s *Server) locate(integration string, wanted importTarget) (*Repository, s
 			fmt.Sprintf("gitlab/project-%d", wanted.ID))
 	case "bitbucket-server":
 		r = s.findRepository(func(r *Repository) bool { return r.ProjectKey == wanted.ProjectKey && r.RepoSlug == wanted.RepoSlug },
-			wanted.ProjectKey+"/"+cmp.Or(wanted.Name, wanted.RepoSlug))
+			wanted.ProjectKey+"/"+wanted.RepoSlug)
 		if s.options.SlugsAsNames {
 			return r, source{integration, wanted.ProjectKey + "/" + wanted.RepoSlug}
 		}
+		return r, source{integration, cmp.Or(wanted.Name, r.Name)}
 	default:
 		r = s.repository(wanted.Owner + "/" + wanted.Name)
 	}

@@ -10,10 +10,13 @@ func TestEverySCMHasItsOwnImportBody(t *testing.T) {
 	for _, try := range []struct{ integration, target, name string }{
 		{"github", github("api", ""), "acme/api"},
 		{"github-cloud-app", github("KNOWN", "main"), "acme/Known"},
+		{"bitbucket-server", `"projectKey":"AC","repoSlug":"known","name":"A label"`, "A label"},
 		{"azure-repos", `"owner":"Test 105","name":"goof","branch":"main"`, "Test 105/goof"},
 		{"bitbucket-cloud", `"owner":"acme","name":"api"`, "acme/api"},
 		{"bitbucket-server", `"projectKey":"AC","repoSlug":"known"`, "acme/Known"},
+		{"bitbucket-server", `"projectKey":"AC","repoSlug":"known","name":"A label"`, "A label"},
 		{"gitlab", `"id":7,"branch":"main"`, "acme/Known"},
+		{"bitbucket-server", `"projectKey":"AC","repoSlug":"known","name":"A label"`, "A label"},
 		{"gitlab", `"id":8,"branch":"main"`, "gitlab/project-8"},
 
 		{"github", `"owner":"acme","name":"api"`, ""},

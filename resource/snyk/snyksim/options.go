@@ -34,7 +34,7 @@ type Options struct {
 	TargetPerBranch bool
 	// SubgroupsDropped names GitLab's group/subgroup/repo as group/repo.
 	SubgroupsDropped bool
-	// SlugsAsNames names a Bitbucket Server target by project key and slug, whatever its repository is called.
+	// SlugsAsNames names a Bitbucket Server target by project key and slug, whatever name the import gave.
 	SlugsAsNames bool
 
 	// AppsRefuseServiceAccounts makes the GitHub apps answer a service account's import with 401, as github does.
@@ -81,6 +81,8 @@ type Options struct {
 	ImportRevivesTarget bool
 	// SyncCopiesSettings gives a project that content sync adds the settings of its branch's first.
 	SyncCopiesSettings bool
+	// SyncRevivesBranches has content sync fill a branch again whose projects were all deleted.
+	SyncRevivesBranches bool
 
 	// PatchAddsTags adds a PATCH's tags to the project's, so only v1 can remove one.
 	PatchAddsTags bool
@@ -88,6 +90,12 @@ type Options struct {
 	PatchIgnoresEmptyLists bool
 	// PatchClearsOmitted empties the lists that a PATCH does not name.
 	PatchClearsOmitted bool
+	// PatchNeedsOwner refuses a PATCH without the owner relationship, whose id may be null.
+	PatchNeedsOwner bool
+	// PatchNeedsOwnerID refuses a PATCH that names no user as the owner.
+	PatchNeedsOwnerID bool
+	// TagCallsNeedGroupAdmin answers 403 to v1's tag calls, as no credential here has that role.
+	TagCallsNeedGroupAdmin bool
 	// FewTags limits a project to 10 tags.
 	FewTags bool
 	// ShortTagValues limits a tag's value to 50 characters instead of 256.

@@ -58,7 +58,7 @@ type Tag struct {
 // Project is one scanned manifest, or Snyk Code, on one branch.
 type Project struct {
 	ID string
-	// Type is a package manager, "dockerfile", "terraformconfig" or, for Snyk Code, "sast".
+	// Type is a package manager, "sast" for Snyk Code, or another product's, such as "dockerfile".
 	Type   string
 	File   string
 	Branch string
@@ -209,8 +209,10 @@ func (o *Org) dropProjects(t *target, drop func(*Project) bool) {
 	})
 }
 
-// hasDependencies tells Open Source and Container projects from Code and infrastructure ones.
-func (p *Project) hasDependencies() bool { return p.Type != codeType && p.Type != iacType }
+// hasDependencies tells Open Source and Container projects from the others.
+func (p *Project) hasDependencies() bool {
+	return !slices.Contains([]string{codeType, iacType, "iac", secretsType, FutureType}, p.Type)
+}
 
 func (p *Project) clone() Project {
 	c := *p

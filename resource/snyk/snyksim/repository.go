@@ -17,6 +17,10 @@ const (
 	iacType  = "terraformconfig"
 	// codeFile is the target_file of a Snyk Code project.
 	codeFile = ""
+	// secretsType takes no frequency and no pull request settings here, which Snyk leaves open.
+	secretsType = "secrets"
+	// FutureType stands for a product that Snyk has yet to add. It refuses every setting.
+	FutureType = "future-product"
 )
 
 // Repository is a repository in the SCM, reachable through every integration.
@@ -182,6 +186,8 @@ var manifestTypes = map[string]string{
 	"Pipfile": "pipenv", "pyproject.toml": "poetry", "Gemfile": "rubygems", "Gemfile.lock": "rubygems",
 	"composer.lock": "composer", "Podfile": "cocoapods", "Dockerfile": "dockerfile",
 	".csproj": "nuget", ".tf": iacType,
+	// Snyk makes these for a whole branch. Here a file of that extension asks for one.
+	".iac": "iac", ".secrets": secretsType, ".future": FutureType,
 }
 
 func projectType(file string) string {

@@ -81,8 +81,8 @@ func New(options Options) *Server {
 	s.v1("GET /project/{project}/settings", onProject((*Org).getSettings))
 	s.v1("PUT /project/{project}/settings", onProject((*Org).putSettings))
 	s.v1("DELETE /project/{project}/settings", onProject((*Org).deleteSettings))
-	s.v1("POST /project/{project}/tags", onProject((*Org).addTag))
-	s.v1("POST /project/{project}/tags/remove", onProject((*Org).removeTag))
+	s.v1("POST /project/{project}/tags", tagCall((*Org).addTag))
+	s.v1("POST /project/{project}/tags/remove", tagCall((*Org).removeTag))
 	s.v1("POST /project/{project}/attributes", onProject((*Org).applyAttributes))
 	return s
 }

@@ -93,7 +93,7 @@ func (o *Org) putSettings(r *sim.Request, p *Project) sim.Reply {
 		return invalidParameter()
 	}
 	options := o.server.options
-	if !p.hasDependencies() && options.SettingsRefusedForCode {
+	if !p.hasDependencies() && options.SettingsRefusedForCode || p.Type == secretsType || p.Type == FutureType {
 		return badRequest("A project of type %s has no pull request settings.", p.Type)
 	}
 	if p.hasDependencies() || !options.SettingsIgnoredForCode {
