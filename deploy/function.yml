@@ -6,7 +6,7 @@ Description: >-
 Parameters:
   CodeBucket:
     Type: String
-    Description: The bucket, in this Region, that holds dist/bootstrap.zip from `make package`.
+    Description: The bucket, in this Region, that holds bootstrap.zip, from a release archive or `make package`.
     MinLength: 3
   CodeKey:
     Type: String
@@ -65,6 +65,11 @@ Parameters:
     Description: The function's security groups, which the databases must admit.
     Default: ""
     AllowedPattern: (sg-[0-9a-f]+)?
+  ResponseHosts:
+    Type: CommaDelimitedList
+    Description: Further hosts that may get an answer, for a partition whose response bucket is not recognised.
+    Default: ""
+    AllowedPattern: "[A-Za-z0-9.-]*"
   LogRetentionInDays:
     Type: Number
     Description: How long the function's log is kept.
@@ -73,19 +78,19 @@ Parameters:
 
 Rules:
   SubnetsNeedSecurityGroups:
-    RuleCondition: !Not [!Contains [!Ref SubnetIds, ""]]
+    RuleCondition: !Not [{"Fn::EachMemberEquals": [!Ref SubnetIds, ""]}]
     Assertions:
-      - Assert: !Not [!Contains [!Ref SecurityGroupIds, ""]]
+      - Assert: !Not [{"Fn::EachMemberEquals": [!Ref SecurityGroupIds, ""]}]
         AssertDescription: With SubnetIds, give SecurityGroupIds too.
 
 Conditions:
   HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
-  HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
-  HasReferences: !Not [!Equals [!Join ["", !Ref AllowedReferences], ""]]
-  HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
-  HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
+  HasSecrets: !Not [!Equals [!Select [0, !Ref SecretArns], ""]]
+  HasReferences: !Not [!Equals [!Select [0, !Ref AllowedReferences], ""]]
+  HasKmsKeys: !Not [!Equals [!Select [0, !Ref KmsKeyArns], ""]]
+  HasDatabaseUsers: !Not [!Equals [!Select [0, !Ref DatabaseUserArns], ""]]
   HasTopic: !Equals [!Ref CreateTopic, "true"]
-  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
+  InVpc: !Not [!Equals [!Select [0, !Ref SubnetIds], ""]]
 
 Resources:
   Function:
@@ -110,6 +115,7 @@ Resources:
           OUTBOARD_LEDGER_TABLE: !Ref Ledger
           OUTBOARD_ALLOWED_REFERENCES: !Join [",", !Ref AllowedReferences]
           OUTBOARD_SERVE_RELAY: !Ref ServeRelay
+          OUTBOARD_RESPONSE_HOSTS: !Join [",", !Ref ResponseHosts]
       VpcConfig: !If
         - InVpc
         - SubnetIds: !Ref SubnetIds

@@ -1,7 +1,9 @@
+# Written by `make generate` from internal/dev/project/registry.yml.tmpl.
 AWSTemplateFormatVersion: "2010-09-09"
 Description: >-
-  Registers Outboard's resource types in this account and Region, from the packages that
-  `make package` builds. It has no transform and no named role, so StackSets can deploy it anywhere.
+  Installs Outboard in this account and Region. It registers the chosen services' types, sets their
+  configuration, and can add a relay function in a VPC. It has no transform and no named role, so
+  StackSets can deploy it anywhere.
 
 Parameters:
   Packages:
@@ -17,6 +19,65 @@ Parameters:
     Description: The first part of the types' names, as given to `make package ORG=`.
     Default: Outboard
     AllowedPattern: "[A-Za-z0-9]{2,64}"
+  Services:
+    Type: CommaDelimitedList
+    Description: >-
+      The services whose types to register, from Gremlin (1), MySQL (3), PostgreSQL (3), Snyk (1).
+      Taking one out deregisters its types, so first delete their resources.
+    Default: Gremlin,MySQL,PostgreSQL,Snyk
+    AllowedPattern: Gremlin|MySQL|PostgreSQL|Snyk
+  TypeQuota:
+    Type: Number
+    Description: How many private resource types this account may have in a Region.
+    Default: 50
+  ConfigArn:
+    Type: String
+    Description: >-
+      The full ARN of the secret or SSM parameter that holds the configuration document. Without it
+      the types are only registered, and `outboard configure` must follow.
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:(secretsmanager|ssm):[^*]+)?
+  ConfigVersion:
+    Type: String
+    Description: Any text. Change it to have the configuration read and set again.
+    Default: ""
+  CodeBucket:
+    Type: String
+    Description: The bucket that holds bootstrap.zip, for use with ConfigArn. Lambda needs it in the stack's own Region.
+    Default: ""
+  CodeBucketPerRegion:
+    Type: String
+    Description: Whether a dash and the Region follow CodeBucket, so that one StackSet serves several Regions.
+    Default: "false"
+    AllowedValues: ["true", "false"]
+  CodeKey:
+    Type: String
+    Description: The key of bootstrap.zip. Give each release its own.
+    Default: ""
+  SubnetIds:
+    Type: CommaDelimitedList
+    Description: >-
+      Private subnets for a relay function. They need a route to Secrets Manager, through a NAT
+      gateway or a VPC endpoint. Without them there is no relay.
+    Default: ""
+    AllowedPattern: (subnet-[0-9a-f]+)?
+  SecurityGroupIds:
+    Type: CommaDelimitedList
+    Description: The relay's security groups, which the databases must admit.
+    Default: ""
+    AllowedPattern: (sg-[0-9a-f]+)?
+  RelayedServices:
+    Type: CommaDelimitedList
+    Description: The services whose calls the relay carries out.
+    Default: MySQL,PostgreSQL
+    AllowedPattern: (Gremlin|MySQL|PostgreSQL|Snyk)?
+  RelaySecretArns:
+    Type: CommaDelimitedList
+    Description: >-
+      The secrets and parameters that the relay may read: those that the relayed sections refer to,
+      and those that their AllowedSecretPrefixes admit. Each may end in *.
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:(secretsmanager|ssm):.+)?
   SecretArns:
     Type: CommaDelimitedList
     Description: >-
@@ -27,7 +88,7 @@ Parameters:
     AllowedPattern: (arn:[a-z-]+:secretsmanager:.+)?
   KmsKeyArns:
     Type: CommaDelimitedList
-    Description: The customer managed keys that encrypt those secrets.
+    Description: The customer managed keys that encrypt any of these secrets.
     Default: ""
     AllowedPattern: (arn:[a-z-]+:kms:.+)?
   DatabaseUserArns:
@@ -46,11 +107,45 @@ Parameters:
     Default: 90
     AllowedValues: [1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653]
 
+Rules:
+  AConfigurationNeedsTheCode:
+    RuleCondition: !Not [!Equals [!Ref ConfigArn, ""]]
+    Assertions:
+      - Assert: !And [!Not [!Equals [!Ref CodeBucket, ""]], !Not [!Equals [!Ref CodeKey, ""]]]
+        AssertDescription: With ConfigArn, give CodeBucket and CodeKey too.
+  ARelayNeedsGroupsAndAConfiguration:
+    RuleCondition: !Not [{"Fn::EachMemberEquals": [!Ref SubnetIds, ""]}]
+    Assertions:
+      - Assert: !And [!Not [{"Fn::EachMemberEquals": [!Ref SecurityGroupIds, ""]}], !Not [!Equals [!Ref ConfigArn, ""]]]
+        AssertDescription: With SubnetIds, give SecurityGroupIds and ConfigArn too.
+
 Conditions:
-  HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
-  HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
-  HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
-  HasRelays: !Not [!Equals [!Join ["", !Ref RelayFunctionArns], ""]]
+  # Conditions have no Fn::Contains. A list holds a name if cutting that out changes it.
+  RegistersGremlin: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",Gremlin,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  RegistersMySQL: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",MySQL,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  RegistersPostgreSQL: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",PostgreSQL,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  RegistersSnyk: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",Snyk,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
+  BucketPerRegion: !Equals [!Ref CodeBucketPerRegion, "true"]
+  InVpc: !Not [!Equals [!Select [0, !Ref SubnetIds], ""]]
+  HasOwnRelay: !And [!Condition HasConfig, !Condition InVpc]
+  HasRelaySecrets: !Not [!Equals [!Select [0, !Ref RelaySecretArns], ""]]
+  HasSecrets: !Not [!Equals [!Select [0, !Ref SecretArns], ""]]
+  HasKmsKeys: !Not [!Equals [!Select [0, !Ref KmsKeyArns], ""]]
+  HasDatabaseUsers: !Not [!Equals [!Select [0, !Ref DatabaseUserArns], ""]]
+  HasRelays: !Not [!Equals [!Select [0, !Ref RelayFunctionArns], ""]]
 
 Outputs:
   ExecutionRoleArn:
@@ -59,6 +154,14 @@ Outputs:
   LogGroup:
     Description: Where the handlers log, with a stream for each resource.
     Value: !Ref Logs
+  RelayFunctionArn:
+    Condition: HasOwnRelay
+    Description: The relay. With this as a section's RelayFunctionArn, the outboard command reaches private servers.
+    Value: !GetAtt Relay.Arn
+  CredentialsArn:
+    Condition: HasConfig
+    Description: The secret that holds the credentials which the configuration has written out. Whoever deploys a stack must be able to read it.
+    Value: !Ref Credentials
 
 Resources:
   Logs:
@@ -76,14 +179,10 @@ Resources:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement:
+          # With a condition on the source, no log arrives.
           - Effect: Allow
             Principal: {Service: resources.cloudformation.amazonaws.com}
             Action: sts:AssumeRole
-            Condition:
-              StringEquals:
-                aws:SourceAccount: !Ref AWS::AccountId
-              StringLike:
-                aws:SourceArn: !Sub arn:${AWS::Partition}:cloudformation:${AWS::Region}:${AWS::AccountId}:type/resource/${Org}-*
       Policies:
         - PolicyName: Logs
           PolicyDocument:
@@ -96,6 +195,8 @@ Resources:
   ExecutionRole:
     Type: AWS::IAM::Role
     Properties:
+      # Every type waits for this role, and through this tag for Preflight. DependsOn cannot have a condition.
+      Tags: !If [HasConfig, [{Key: outboard-preflight, Value: !Ref Preflight}], !Ref AWS::NoValue]
       Description: What Outboard's resource types run as.
       MaxSessionDuration: 43200
       AssumeRolePolicyDocument:
@@ -128,7 +229,7 @@ Resources:
     Condition: HasKmsKeys
     Properties:
       PolicyName: DecryptSecrets
-      Roles: [!Ref ExecutionRole]
+      Roles: [!Ref ExecutionRole, !If [HasOwnRelay, !Ref RelayRole, !Ref AWS::NoValue]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -137,14 +238,15 @@ Resources:
             Resource: !Ref KmsKeyArns
             Condition:
               StringLike:
-                kms:ViaService: !Sub secretsmanager.*.${AWS::URLSuffix}
+                # These names end alike in every partition.
+                kms:ViaService: [secretsmanager.*.amazonaws.com, ssm.*.amazonaws.com]
 
   MayLogIn:
     Type: AWS::IAM::Policy
     Condition: HasDatabaseUsers
     Properties:
       PolicyName: LogIn
-      Roles: [!Ref ExecutionRole]
+      Roles: [!Ref ExecutionRole, !If [HasOwnRelay, !Ref RelayRole, !Ref AWS::NoValue]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -165,10 +267,191 @@ Resources:
             Action: lambda:InvokeFunction
             Resource: !Ref RelayFunctionArns
 
-  # `make generate` writes the rest of this file.
+  Relay:
+    Type: AWS::Lambda::Function
+    Condition: HasOwnRelay
+    Metadata:
+      # The defaults of CodeBucket and CodeKey are no names, and a rule keeps them from coming here.
+      cfn-lint: {config: {ignore_checks: [W1030, W1031]}}
+    Properties:
+      Description: Carries out the calls of Outboard's resource types inside the VPC
+      Runtime: provided.al2023
+      Architectures: [x86_64]
+      Handler: bootstrap
+      Code:
+        S3Bucket: !If [BucketPerRegion, !Sub "${CodeBucket}-${AWS::Region}", !Ref CodeBucket]
+        S3Key: !Ref CodeKey
+      MemorySize: 256
+      LoggingConfig: {LogGroup: !Ref Logs}
+      Role: !GetAtt RelayRole.Arn
+      Timeout: 90
+      Environment:
+        Variables:
+          OUTBOARD_CONFIG: !Ref ConfigArn
+          OUTBOARD_SERVE_RELAY: only
+      VpcConfig: {SubnetIds: !Ref SubnetIds, SecurityGroupIds: !Ref SecurityGroupIds}
+
+  RelayRole:
+    Type: AWS::IAM::Role
+    Condition: HasOwnRelay
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: outboard
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Logs.Arn
+              - Effect: Allow
+                Action: [secretsmanager:GetSecretValue, ssm:GetParameter]
+                Resource: !Ref ConfigArn
+              - !If
+                - HasRelaySecrets
+                - Effect: Allow
+                  Action: [secretsmanager:GetSecretValue, ssm:GetParameter]
+                  Resource: !Ref RelaySecretArns
+                - !Ref AWS::NoValue
+              # Lambda needs these to attach the function. The condition keeps them from its code.
+              - Effect: Allow
+                Action:
+                  - ec2:AssignPrivateIpAddresses
+                  - ec2:CreateNetworkInterface
+                  - ec2:DeleteNetworkInterface
+                  - ec2:DescribeNetworkInterfaces
+                  - ec2:DescribeSubnets
+                  - ec2:UnassignPrivateIpAddresses
+                Resource: "*"
+                Condition:
+                  "Null":
+                    lambda:SourceFunctionArn: "true"
+
+  MayInvokeOwnRelay:
+    Type: AWS::IAM::Policy
+    Condition: HasOwnRelay
+    Properties:
+      PolicyName: InvokeOwnRelay
+      Roles: [!Ref ExecutionRole]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: lambda:InvokeFunction
+            Resource: !GetAtt Relay.Arn
+
+  # CloudFormation has no resource for a private type's configuration, so this function sets it.
+  Installer:
+    Type: AWS::Lambda::Function
+    Condition: HasConfig
+    Metadata:
+      # The defaults of CodeBucket and CodeKey are no names, and a rule keeps them from coming here.
+      cfn-lint: {config: {ignore_checks: [W1030, W1031]}}
+    Properties:
+      Description: Checks the quota and sets the configuration of Outboard's resource types
+      Runtime: provided.al2023
+      Architectures: [x86_64]
+      Handler: bootstrap
+      Code:
+        S3Bucket: !If [BucketPerRegion, !Sub "${CodeBucket}-${AWS::Region}", !Ref CodeBucket]
+        S3Key: !Ref CodeKey
+      MemorySize: 256
+      LoggingConfig: {LogGroup: !Ref Logs}
+      Role: !GetAtt InstallerRole.Arn
+      Timeout: 600
+      Environment:
+        # These are no properties of its resources, since whoever may invoke the function could choose those.
+        Variables:
+          OUTBOARD_CONFIG: !Ref ConfigArn
+          OUTBOARD_INSTALL_ORG: !Ref Org
+          OUTBOARD_INSTALL_CREDENTIALS: !Ref Credentials
+          OUTBOARD_INSTALL_RELAY: !If [HasOwnRelay, !GetAtt Relay.Arn, ""]
+          OUTBOARD_INSTALL_RELAYED: !Join [",", !Ref RelayedServices]
+
+  InstallerRole:
+    Type: AWS::IAM::Role
+    Condition: HasConfig
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Principal: {Service: lambda.amazonaws.com}
+            Action: sts:AssumeRole
+      Policies:
+        - PolicyName: outboard
+          PolicyDocument:
+            Version: "2012-10-17"
+            Statement:
+              - Effect: Allow
+                Action: [logs:CreateLogStream, logs:PutLogEvents]
+                Resource: !GetAtt Logs.Arn
+              - Effect: Allow
+                Action: [secretsmanager:GetSecretValue, ssm:GetParameter]
+                Resource: !Ref ConfigArn
+              - Effect: Allow
+                Action: secretsmanager:PutSecretValue
+                Resource: !Ref Credentials
+              - Effect: Allow
+                Action: [cloudformation:ListTypes, cloudformation:SetTypeConfiguration]
+                Resource: "*"
+              - !If
+                - HasKmsKeys
+                - Effect: Allow
+                  Action: kms:Decrypt
+                  Resource: !Ref KmsKeyArns
+                  Condition:
+                    StringLike:
+                      kms:ViaService: [secretsmanager.*.amazonaws.com, ssm.*.amazonaws.com]
+                - !Ref AWS::NoValue
+
+  Credentials:
+    Type: AWS::SecretsManager::Secret
+    Condition: HasConfig
+    DeletionPolicy: Delete
+    UpdateReplacePolicy: Delete
+    Properties:
+      Description: The credentials that Outboard's configuration has written out. Each installation overwrites them.
+
+  Preflight:
+    Type: Custom::OutboardPreflight
+    Condition: HasConfig
+    Properties:
+      ServiceToken: !GetAtt Installer.Arn
+      ServiceTimeout: 600
+      Services: !Ref Services
+      TypeQuota: !Ref TypeQuota
+      RunAgainAfter: [!Ref Org, !Ref ConfigArn, !Ref ConfigVersion]
+
+  Configuration:
+    Type: Custom::OutboardConfiguration
+    Condition: HasConfig
+    Properties:
+      ServiceToken: !GetAtt Installer.Arn
+      ServiceTimeout: 600
+      Services: !Ref Services
+      RunAgainAfter:
+        - !Ref ConfigArn
+        - !Ref ConfigVersion
+        - !If [HasOwnRelay, !GetAtt Relay.Arn, ""]
+        - !Join [",", !Ref RelayedServices]
+        - !If [RegistersGremlin, !Ref GremlinScenarioDefault, ""]
+        - !If [RegistersMySQL, !Ref MySQLDatabaseDefault, ""]
+        - !If [RegistersMySQL, !Ref MySQLGrantDefault, ""]
+        - !If [RegistersMySQL, !Ref MySQLUserDefault, ""]
+        - !If [RegistersPostgreSQL, !Ref PostgreSQLDatabaseDefault, ""]
+        - !If [RegistersPostgreSQL, !Ref PostgreSQLGrantDefault, ""]
+        - !If [RegistersPostgreSQL, !Ref PostgreSQLRoleDefault, ""]
+        - !If [RegistersSnyk, !Ref SnykCodeRepositoryTargetDefault, ""]
 
   GremlinScenario:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersGremlin
     Properties:
       TypeName: !Sub ${Org}::Gremlin::Scenario
       SchemaHandlerPackage: !Sub ${Packages}-gremlin-scenario.zip
@@ -176,11 +459,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   GremlinScenarioDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersGremlin
     Properties:
       TypeVersionArn: !Ref GremlinScenario
 
   MySQLDatabase:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersMySQL
     Properties:
       TypeName: !Sub ${Org}::MySQL::Database
       SchemaHandlerPackage: !Sub ${Packages}-mysql-database.zip
@@ -188,11 +473,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   MySQLDatabaseDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersMySQL
     Properties:
       TypeVersionArn: !Ref MySQLDatabase
 
   MySQLGrant:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersMySQL
     Properties:
       TypeName: !Sub ${Org}::MySQL::Grant
       SchemaHandlerPackage: !Sub ${Packages}-mysql-grant.zip
@@ -200,11 +487,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   MySQLGrantDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersMySQL
     Properties:
       TypeVersionArn: !Ref MySQLGrant
 
   MySQLUser:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersMySQL
     Properties:
       TypeName: !Sub ${Org}::MySQL::User
       SchemaHandlerPackage: !Sub ${Packages}-mysql-user.zip
@@ -212,11 +501,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   MySQLUserDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersMySQL
     Properties:
       TypeVersionArn: !Ref MySQLUser
 
   PostgreSQLDatabase:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeName: !Sub ${Org}::PostgreSQL::Database
       SchemaHandlerPackage: !Sub ${Packages}-postgresql-database.zip
@@ -224,11 +515,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   PostgreSQLDatabaseDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeVersionArn: !Ref PostgreSQLDatabase
 
   PostgreSQLGrant:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeName: !Sub ${Org}::PostgreSQL::Grant
       SchemaHandlerPackage: !Sub ${Packages}-postgresql-grant.zip
@@ -236,11 +529,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   PostgreSQLGrantDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeVersionArn: !Ref PostgreSQLGrant
 
   PostgreSQLRole:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeName: !Sub ${Org}::PostgreSQL::Role
       SchemaHandlerPackage: !Sub ${Packages}-postgresql-role.zip
@@ -248,11 +543,13 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   PostgreSQLRoleDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPostgreSQL
     Properties:
       TypeVersionArn: !Ref PostgreSQLRole
 
   SnykCodeRepositoryTarget:
     Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersSnyk
     Properties:
       TypeName: !Sub ${Org}::Snyk::CodeRepositoryTarget
       SchemaHandlerPackage: !Sub ${Packages}-snyk-coderepositorytarget.zip
@@ -260,5 +557,6 @@ Resources:
       LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
   SnykCodeRepositoryTargetDefault:
     Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersSnyk
     Properties:
       TypeVersionArn: !Ref SnykCodeRepositoryTarget

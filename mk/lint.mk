@@ -29,7 +29,7 @@ lint-scripts: tools-lint
 lint-templates: tools-cfn
 	@$(PROJECT) -type '' -org '' schemas > /dev/null
 	.tools/bin/cfn-lint --registry-schemas dist/schemas --include-checks I --template \
-		template.yml resource-role.yaml $(call sources,'deploy/*.yml' 'examples/*.yml')
+		template.yml resource-role.yaml $(call sources,'deploy/*.yml' 'examples/*.yml' 'resource/*/live.yml')
 
 lint-schemas: tools-lint
 	.tools/lint/bin/python tools/guard_rail.py resource/*/*/schema.json

@@ -10,7 +10,8 @@ TOOLS := $(CURDIR)/.tools
 
 # The same source and Go version give the same bytes, wherever and whenever they are built.
 GO_BUILD := CGO_ENABLED=0 go build -trimpath
-PROJECT   = CGO_ENABLED=0 go run -trimpath github.com/outboard-cfn/outboard/tools/project -type '$(TYPE)' -org '$(ORG)'
+PROJECT   = CGO_ENABLED=0 go run -trimpath github.com/outboard-cfn/outboard/tools/project -type '$(TYPE)' -org '$(ORG)' \
+	$(if $(SERVICES),-services '$(SERVICES)') $(if $(QUOTA),-quota '$(QUOTA)')
 
 # The tests spend much of their time waiting for callback delays and servers, so more packages run
 # at once than a small machine has cores. They also run programs that Go's test cache cannot see.
@@ -66,13 +67,13 @@ test-faults: ## Inject every fault at every vendor call of every type [TYPE=]
 	OUTBOARD_FAULTS=all $(QUICK_TEST) -v -p 3 -timeout 4h \
 		-run 'TestSuites/^faults$$|TestSuites/-[0-9]/^faults$$' $$packages | awk -f $(OUTBOARD)/tools/fault_tally.awk
 
-package: tools-cfn bin/bootstrap ## Write dist/<type>.zip for the registry and dist/bootstrap.zip for Lambda [TYPE= ORG=]
+package: tools-cfn bin/bootstrap ## Write dist/<type>.zip for the registry and dist/bootstrap.zip for Lambda [TYPE= SERVICES= ORG=]
 	@$(PROJECT) package
 
-schemas: ## Write dist/schemas/ for cfn-lint --registry-schemas [TYPE= ORG=]
+schemas: ## Write dist/schemas/ for cfn-lint --registry-schemas [TYPE= SERVICES= ORG=]
 	@$(PROJECT) schemas
 
-submit: tools-cfn bin/bootstrap ## Register types in your AWS account [TYPE= ORG= CFN_FLAGS=]
+submit: tools-cfn bin/bootstrap ## Register types in your AWS account [TYPE= SERVICES= ORG= QUOTA= CFN_FLAGS=]
 	@$(PROJECT) submit $(CFN_FLAGS)
 
 clean: ## Remove all that is built, but not the tools

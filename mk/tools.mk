@@ -15,6 +15,7 @@ tools-cfn: .tools/cfn/installed
 commands.cfn  := cfn cfn-lint
 commands.lint := guard-rail ruff shellcheck
 commands.moto := moto_server
+commands.ministack := ministack
 
 # The lists are complete, so pip resolves nothing.
 .tools/%/installed: $(OUTBOARD)/tools/python/%.txt

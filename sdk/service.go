@@ -34,6 +34,19 @@ type Service[Config, Client any] struct {
 	// Simulator, if set, returns a new stand-in for the vendor. `outboard sandbox` serves it, and the
 	// suites of package typetest run against it.
 	Simulator func() Simulator
+
+	// Probes, if set, lists the reads with which `outboard doctor` tries the configuration: one for each
+	// server or account. Without it, doctor asks the service's first type for one page of its List.
+	Probes func(client Client) []Probe[Client]
+}
+
+// Probe is a read that changes nothing, and shows whether a configuration works.
+type Probe[Client any] struct {
+	// Subject names the server or account, where the configuration can have several.
+	Subject string
+	// Read gets a client of its own. It says in a few words what it found, or fails with what to mend.
+	// fault.InvalidRequest means that the configuration gives too little to try.
+	Read func(ctx context.Context, client Client) (found string, err error)
 }
 
 // Simulator stands in for a vendor's HTTP API. Package sim makes them.
@@ -87,6 +100,15 @@ func (s *Service[Config, Client]) erased() *engine.Service {
 			return nil
 		}
 		return s.Close(as[Client](client))
+	}
+	if s.Probes != nil {
+		service.Probes = func(client any) (erased []engine.Probe) {
+			for _, probe := range s.Probes(as[Client](client)) {
+				read := func(ctx context.Context, client any) (string, error) { return probe.Read(ctx, as[Client](client)) }
+				erased = append(erased, engine.Probe{Subject: probe.Subject, Read: read})
+			}
+			return erased
+		}
 	}
 	if s.Simulator != nil {
 		service.Simulator = func() engine.Simulator { return s.Simulator() }

@@ -57,3 +57,13 @@ func Parameter(ctx context.Context, config aws.Config, name string, decrypt bool
 	}
 	return aws.ToString(output.Parameter.Value), nil
 }
+
+// PutSecretValue gives a secret a new current text.
+func PutSecretValue(ctx context.Context, config aws.Config, id, text string) error {
+	config, err := inRegionOf(config, id)
+	if err != nil {
+		return err
+	}
+	_, err = secretsmanager.NewFromConfig(Limited(config)).PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: &text})
+	return Fault(err)
+}

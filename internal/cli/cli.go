@@ -116,7 +116,7 @@ It exits 0 when all is well, 1 on an error, and 2 when it finds drift or pending
 	group("Write a template", a.exampleCommand(), a.checkCommand())
 	group("Run it on this machine", a.planCommand(), a.deployCommand(), a.driftCommand(), a.deleteCommand(),
 		a.importCommand(), a.listCommand(), a.sandboxCommand())
-	group("Operate in AWS", a.configureCommand(), a.rescueCommand())
+	group("Operate in AWS", a.installCommand(), a.doctorCommand(), a.configureCommand(), a.rescueCommand())
 	group("Write a type", a.initCommand())
 	root.AddCommand(a.versionCommand())
 	return root

@@ -2,17 +2,15 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
-	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/spf13/cobra"
 
-	"github.com/outboard-cfn/outboard/internal/awsapi"
-	"github.com/outboard-cfn/outboard/internal/jsonvalue"
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/registrar"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 type configureReport struct {
@@ -27,7 +25,7 @@ type configuredType struct {
 	Status string `json:"status"`
 	Error  string `json:"error,omitempty"`
 
-	service string
+	of *engine.Type
 }
 
 // What became of a type's configuration.
@@ -59,21 +57,19 @@ describe the type can read it.`,
 			if err != nil {
 				return err
 			}
-			sections, warnings, err := checkSections(a.Catalog, raw)
+			sections, literals, err := registrar.Check(a.Catalog, raw)
 			if err != nil {
 				return err
 			}
-			report := configureReport{Version: 1, Warnings: append([]string{}, warnings...)}
-			for _, warning := range warnings {
+			report := configureReport{Version: 1, Warnings: []string{}}
+			for _, path := range literals {
+				warning := path + ": whoever may describe the type can read this secret; write {{resolve:secretsmanager:NAME}} in its place"
+				report.Warnings = append(report.Warnings, warning)
 				a.err.Printf("%s %s\n", yellow("Warning:"), warning)
 			}
 			for _, t := range a.Catalog {
-				name := t.Name()
-				if org != "" {
-					name = org + "::" + t.Service() + "::" + t.Resource()
-				}
 				if sections[t.Service()] != nil {
-					report.Types = append(report.Types, configuredType{Name: name, Status: typeChecked, service: t.Service()})
+					report.Types = append(report.Types, configuredType{Name: registrar.NameUnder(org, t), Status: typeChecked, of: t})
 				}
 			}
 			if !dryRun {
@@ -88,8 +84,7 @@ describe the type can read it.`,
 		},
 	}
 	a.configFlag(command)
-	command.Flags().StringVar(&org, "org", "", "the first `part` of the registered names, if it is not Outboard")
-	command.Flags().StringVar(&region, "region", "", "the AWS `Region` (default: that of the environment or profile)")
+	accountFlags(command, &org, &region)
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only check the file; needs no account")
 	a.yesFlag(command)
 	a.outputFlag(command)
@@ -99,35 +94,24 @@ describe the type can read it.`,
 // configure sets each type's configuration and notes the outcomes in the report. Its error means
 // that nothing was tried.
 func (a *app) configure(ctx context.Context, region string, sections map[string]any, report *configureReport) error {
-	config, err := a.Env.Complete().AWS(ctx)
+	config, err := a.account(ctx, region)
 	if err != nil {
 		return err
 	}
-	if region != "" {
-		config.Region = region
-	}
-	if report.Region = config.Region; report.Region == "" {
-		return errors.New("no AWS Region is set: pass --region, or set AWS_REGION")
-	}
+	report.Region = config.Region
 	if err := a.confirm(ctx, fmt.Sprintf("Replace the configuration of %s in %s?", strings.Join(report.services(), ", "), report.Region)); err != nil {
 		return err
 	}
-	client := cloudformation.NewFromConfig(config)
+	registry := registrar.New(config)
 	for i := range report.Types {
 		t := &report.Types[i]
-		document := map[string]any{t.service: sections[t.service]}
-		_, err := client.SetTypeConfiguration(ctx, &cloudformation.SetTypeConfigurationInput{
-			Type: types.ThirdPartyTypeResource, TypeName: &t.Name,
-			Configuration: new(jsonvalue.Text(document)), ConfigurationAlias: new("default"),
-		})
-		switch {
+		switch err := registry.Set(ctx, t.Name, t.of, sections[t.of.Service()]); {
 		case err == nil:
 			t.Status = typeConfigured
-		case awsapi.Is(err, "TypeNotFoundException"):
+		case fault.Is(err, fault.NotFound):
 			t.Status = typeNotRegistered
 		default:
-			// AWS's refusals can quote the document.
-			t.Status, t.Error = typeFailed, literalSecrets(a.Catalog.Find(t.Name), document).Hide(awsapi.Fault(err).Error())
+			t.Status, t.Error = typeFailed, err.Error()
 		}
 	}
 	return nil
@@ -148,8 +132,8 @@ func (a *app) printConfigured(report configureReport) {
 
 func (r configureReport) services() (services []string) {
 	for _, t := range r.Types {
-		if !slices.Contains(services, t.service) {
-			services = append(services, t.service)
+		if !slices.Contains(services, t.of.Service()) {
+			services = append(services, t.of.Service())
 		}
 	}
 	return services
@@ -161,7 +145,7 @@ func (r configureReport) outcome() error {
 		return errReported
 	}
 	unused := slices.DeleteFunc(r.services(), func(service string) bool {
-		return slices.ContainsFunc(r.Types, func(t configuredType) bool { return t.service == service && t.Status == typeConfigured })
+		return slices.ContainsFunc(r.Types, func(t configuredType) bool { return t.of.Service() == service && t.Status == typeConfigured })
 	})
 	if len(unused) > 0 {
 		return fmt.Errorf("no type of %s is registered in %s: register them first, or check --org and --region", strings.Join(unused, " or "), r.Region)

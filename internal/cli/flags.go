@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
 )
 
@@ -81,4 +83,19 @@ func (a *app) confirm(ctx context.Context, question string) error {
 		a.err.Printf("\n")
 	}
 	return errors.New("not confirmed, so nothing was changed")
+}
+
+// accountFlags gives a command what it takes to find the registered types.
+func accountFlags(command *cobra.Command, org, region *string) {
+	command.Flags().StringVar(org, "org", "", "the first `part` of the registered names, if it is not Outboard")
+	command.Flags().StringVar(region, "region", "", "the AWS `Region` (default: that of the environment or profile)")
+}
+
+// account returns the AWS configuration for the value of --region.
+func (a *app) account(ctx context.Context, region string) (aws.Config, error) {
+	config, err := a.Env.Complete().AWS(ctx)
+	if config.Region = cmp.Or(region, config.Region); err == nil && config.Region == "" {
+		err = errors.New("no AWS Region is set: pass --region, or set AWS_REGION")
+	}
+	return config, err
 }

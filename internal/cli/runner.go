@@ -18,7 +18,6 @@ import (
 	"github.com/outboard-cfn/outboard/internal/cli/template"
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
 // runFlags are the flags of the commands that call handlers. Each command has those it needs.
@@ -112,6 +111,17 @@ func pairs(flag string, given []string) (map[string]string, error) {
 	return values, nil
 }
 
+// givenReferences reads --resolve.
+func (f *runFlags) givenReferences() (map[string]string, error) {
+	given, err := pairs("--resolve", f.references)
+	for text := range given {
+		if found, err := dynref.Find(text); err != nil || len(found) != 1 || found[0].Text != text {
+			return nil, errors.Join(errors.New("--resolve takes one whole reference, as in '{{resolve:secretsmanager:db}}=VALUE'"), err)
+		}
+	}
+	return given, err
+}
+
 // checkPairs finds a name that a space parts from its value, before anything quotes that value as a
 // stray argument or an unknown flag.
 func checkPairs(args []string) error {
@@ -125,11 +135,7 @@ func checkPairs(args []string) error {
 
 // readConfig returns the configuration document, its dynamic references unresolved.
 func (a *app) readConfig() (json.RawMessage, error) {
-	var sections []*schema.Node
-	for _, service := range engine.ServicesOf(a.Catalog) {
-		i := slices.IndexFunc(a.Catalog, func(t *engine.Type) bool { return t.Service() == service.Name })
-		sections = append(sections, a.Catalog[i].Schema().Config)
-	}
+	sections := engine.ConfigSchemas(a.Catalog)
 	if a.configPath != "" {
 		return document.ReadConfig(a.configPath, sections...)
 	}
@@ -137,8 +143,8 @@ func (a *app) readConfig() (json.RawMessage, error) {
 	switch {
 	case text == "":
 		return nil, errors.New("there is no configuration: pass --config FILE. To try Outboard without an account, `outboard sandbox` writes one")
-	case !json.Valid([]byte(text)):
-		return nil, errors.New("OUTBOARD_CONFIG must hold the configuration itself, as JSON; to name a file, pass --config FILE")
+	case !strings.ContainsAny(text, "{\n"):
+		return nil, errors.New("OUTBOARD_CONFIG must hold the configuration itself; to name a file, pass --config FILE")
 	default:
 		return document.ParseConfig("OUTBOARD_CONFIG", []byte(text), sections...)
 	}
@@ -151,13 +157,8 @@ func (a *app) withRunner(ctx context.Context, f *runFlags, work func(*stack.Runn
 	if options.Config, err = a.readConfig(); err != nil {
 		return nil, err
 	}
-	if options.References, err = pairs("--resolve", f.references); err != nil {
+	if options.References, err = f.givenReferences(); err != nil {
 		return nil, err
-	}
-	for text := range options.References {
-		if found, err := dynref.Find(text); err != nil || len(found) != 1 || found[0].Text != text {
-			return nil, errors.Join(errors.New("--resolve takes one whole reference, as in '{{resolve:secretsmanager:db}}=VALUE'"), err)
-		}
 	}
 
 	p := startProgress(a.err)

@@ -98,3 +98,23 @@ func Page[M any](ctx context.Context, config Config, only *string, token string,
 	}
 	return objects, next, nil
 }
+
+// Probes tries each configured server.
+func Probes[Client any](config Config, try func(ctx context.Context, client Client, server string) (string, error)) (probes []sdk.Probe[Client]) {
+	for _, server := range config.names() {
+		read := func(ctx context.Context, client Client) (string, error) {
+			found, err := try(ctx, client, server)
+			if fault.Is(err, fault.InvalidRequest) { // such as a release that is too old
+				err = fault.New(fault.InvalidTypeConfiguration, "%w", err)
+			}
+			return found, err
+		}
+		probes = append(probes, sdk.Probe[Client]{Subject: server, Read: read})
+	}
+	if len(probes) > 0 {
+		return probes
+	}
+	return []sdk.Probe[Client]{{Read: func(context.Context, Client) (string, error) {
+		return "", fault.New(fault.InvalidRequest, "the section has no Servers, and one that a secret names is known only to templates")
+	}}}
+}

@@ -81,7 +81,7 @@ func (t *Type) Handle(ctx context.Context, env Env, request Request) Event {
 	return event
 }
 
-func (c *call) changes() bool { return c.request.Action != Read && c.request.Action != List }
+func (c *call) changes() bool { return !c.request.Action.Reads() }
 func (c *call) resumed() bool { return len(c.request.CallbackContext) > 0 }
 
 func (c *call) run(ctx context.Context) (err error) {

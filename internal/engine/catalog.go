@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -50,11 +51,26 @@ func (c Catalog) Handle(ctx context.Context, env Env, request Request) Event {
 
 // ServicesOf lists the services of a catalogue's types, each once.
 func ServicesOf(c Catalog) (services []*Service) {
-	for _, t := range c {
-		own := t.definition.Service
-		if !slices.ContainsFunc(services, func(other *Service) bool { return other.Name == own.Name }) {
-			services = append(services, own)
-		}
+	for _, t := range FirstOfEachService(c) {
+		services = append(services, t.definition.Service)
 	}
 	return services
+}
+
+// ConfigSchemas returns the schema of each service's configuration.
+func ConfigSchemas(c Catalog) (schemas []*schema.Node) {
+	for _, t := range FirstOfEachService(c) {
+		schemas = append(schemas, t.Schema().Config)
+	}
+	return schemas
+}
+
+// FirstOfEachService returns a type to stand for each service, whose types share their configuration.
+func FirstOfEachService(c Catalog) (first Catalog) {
+	for _, t := range c {
+		if !slices.ContainsFunc(first, func(other *Type) bool { return other.Service() == t.Service() }) {
+			first = append(first, t)
+		}
+	}
+	return first
 }

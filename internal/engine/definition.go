@@ -45,6 +45,13 @@ type Service struct {
 	Open                   func(env Env, section any) (client any, err error)
 	Close                  func(client any) error
 	Simulator              func() Simulator
+	Probes                 func(client any) []Probe
+}
+
+// Probe is sdk.Probe without the client's Go type.
+type Probe struct {
+	Subject string
+	Read    func(ctx context.Context, client any) (found string, err error)
 }
 
 // Simulator is sdk.Simulator.

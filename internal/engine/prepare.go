@@ -41,6 +41,8 @@ func (c *call) prepare() (work, error) {
 		return c.delete, c.prepareDelete(given)
 	case List:
 		return c.list, c.prepareList(given)
+	case Examine:
+		return c.examine, nil
 	default:
 		return nil, fault.New(fault.InvalidRequest, "%q is not an action; use CREATE, READ, UPDATE, DELETE or LIST", c.request.Action)
 	}

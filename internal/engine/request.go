@@ -14,7 +14,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/redact"
 )
 
-// Action is one of the five handlers, spelt as CloudFormation spells it.
+// Action is a handler, spelt as CloudFormation spells it.
 type Action string
 
 // The actions.
@@ -24,7 +24,12 @@ const (
 	Update Action = "UPDATE"
 	Delete Action = "DELETE"
 	List   Action = "LIST"
+	// Examine is Outboard's own. It tries the configuration of the type's service, for `outboard doctor`.
+	Examine Action = "EXAMINE"
 )
+
+// Reads reports whether an action changes nothing, and so has no callbacks.
+func (a Action) Reads() bool { return a == Read || a == List || a == Examine }
 
 // Request is one call, free of any protocol.
 type Request struct {

@@ -19,6 +19,7 @@ var (
 // Service is what the PostgreSQL types share.
 var Service = &sdk.Service[db.Config, *Client]{
 	Name: "PostgreSQL", Configuration: configuration, Example: example,
-	Open:  func(env sdk.Env, config db.Config) (*Client, error) { return NewClient(engine.Env(env), config), nil },
-	Close: (*Client).Close,
+	Open:   func(env sdk.Env, config db.Config) (*Client, error) { return NewClient(engine.Env(env), config), nil },
+	Close:  (*Client).Close,
+	Probes: func(c *Client) []sdk.Probe[*Client] { return db.Probes(c.config, probe) },
 }

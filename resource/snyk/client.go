@@ -65,6 +65,10 @@ func classify(r *rest.ResponseError) {
 	switch r.Status {
 	case http.StatusUnauthorized:
 		r.Advice = "Check that the configured credentials are current, and belong to the configured Region"
+	case http.StatusForbidden:
+		if strings.Contains(r.Message, "not entitled") {
+			r.Code, r.Advice = fault.ServiceLimitExceeded, "Snyk's API takes the Enterprise plan"
+		}
 	case http.StatusNotFound:
 		// Snyk answers alike for what is absent, what is forbidden and an API version that it lacks.
 		r.Code, r.Advice = fault.AccessDenied, "Check OrgId, and that the configured credentials may see that organisation"

@@ -18,17 +18,25 @@ import (
 // Integration returns the id of the organisation's integration of a type. It reads the whole map,
 // since the endpoint for one type does not know the app integrations.
 func (o Org) Integration(ctx context.Context, kind string) (string, error) {
-	var ids map[string]any
-	if _, err := o.v1(ctx, request(http.MethodGet, nil, "integrations"), &ids); err != nil {
+	ids, err := o.integrations(ctx)
+	if err != nil {
 		return "", err
 	}
 	id, _ := ids[kind].(string)
 	if id == "" {
-		others := cmp.Or(strings.Join(slices.Sorted(maps.Keys(ids)), ", "), "none")
 		return "", fault.New(fault.InvalidRequest,
-			"the Snyk organisation %s has no %s integration: connect one in Snyk under Integrations, or choose one that it has (%s)", o.id, kind, o.Quote(others))
+			"the Snyk organisation %s has no %s integration: connect one in Snyk under Integrations, or choose one that it has (%s)", o.id, kind, o.namesOf(ids))
 	}
 	return id, nil
+}
+
+func (o Org) integrations(ctx context.Context) (ids map[string]any, err error) {
+	_, err = o.v1(ctx, request(http.MethodGet, nil, "integrations"), &ids)
+	return ids, err
+}
+
+func (o Org) namesOf(integrations map[string]any) string {
+	return o.Quote(cmp.Or(strings.Join(slices.Sorted(maps.Keys(integrations)), ", "), "none"))
 }
 
 // Import asks for one branch of a repository.

@@ -4,10 +4,12 @@
 package snyk
 
 import (
+	"context"
 	_ "embed"
 
 	"github.com/outboard-cfn/outboard/resource/snyk/snyksim"
 	"github.com/outboard-cfn/outboard/sdk"
+	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 var (
@@ -20,10 +22,20 @@ var (
 // Service is what the Snyk types share.
 var Service = &sdk.Service[Config, *Client]{
 	Name: "Snyk", Configuration: configuration, Example: example,
-	Open: open,
+	Open:   open,
+	Probes: func(*Client) []sdk.Probe[*Client] { return []sdk.Probe[*Client]{{Read: probe}} },
 	Simulator: func() sdk.Simulator {
 		simulator := snyksim.New(snyksim.Options{})
 		simulator.AcceptAnyID()
 		return simulator
 	},
+}
+
+func probe(ctx context.Context, client *Client) (string, error) {
+	if client.DefaultOrg == "" {
+		return "", fault.New(fault.InvalidRequest, "the section has no OrgId to try the credentials on")
+	}
+	org := client.Org(client.DefaultOrg)
+	ids, err := org.integrations(ctx)
+	return "the organisation has the integrations " + org.namesOf(ids), err
 }

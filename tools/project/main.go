@@ -27,13 +27,19 @@ func main() {
 func run(ctx context.Context) error {
 	typeName := flag.String("type", "", "the `name` of one type (default: all)")
 	org := flag.String("org", "", "the first part of the registered names (default: the schema's)")
+	services := flag.String("services", "", "the services' `names`, or all (default: all, but for submit)")
+	quota := flag.Int("quota", project.TypeQuota, "how many private types the account may have")
 	flag.Parse()
 	checkout, err := project.Find(".")
 	if err != nil {
 		return err
 	}
 	each := func(atOnce int, do func(project.Type, project.Name) error) error {
-		return eachType(checkout, *typeName, *org, atOnce, do)
+		types, err := choose(checkout, *typeName, *services, flag.Arg(0) == "submit")
+		if err != nil {
+			return err
+		}
+		return eachType(types, *org, atOnce, do)
 	}
 
 	switch flag.Arg(0) {
@@ -53,6 +59,8 @@ func run(ctx context.Context) error {
 			path := "dist/schemas/" + name.Slug() + ".json"
 			return announce(path, project.Files{path: schema}.Write(string(checkout)))
 		})
+	case "function":
+		return announce(checkout.PackageFunction())
 	case "package":
 		if err := announce(checkout.PackageFunction()); err != nil {
 			return err
@@ -61,6 +69,16 @@ func run(ctx context.Context) error {
 			return announce(checkout.Package(ctx, source, name))
 		})
 	case "submit":
+		var names []string
+		if err := each(1, func(_ project.Type, name project.Name) error {
+			names = append(names, name.String())
+			return nil
+		}); err != nil {
+			return err
+		}
+		if err := checkQuota(ctx, names, *quota, flag.Args()[1:]); err != nil {
+			return err
+		}
 		// One at a time, because each updates cfn's stack of upload infrastructure.
 		return each(1, func(source project.Type, name project.Name) error {
 			fmt.Println("Submitting", name)
@@ -78,16 +96,27 @@ func run(ctx context.Context) error {
 	case "new":
 		return newType(ctx, checkout, *typeName)
 	default:
-		return errors.New("usage: project [-type NAME] [-org ORG] generate | schemas | package | submit [CFN FLAGS] | folders | later-folders | compat | new")
+		return errors.New("usage: project [-type NAME] [-services NAMES] [-org ORG] generate | schemas | function | package | submit [CFN FLAGS] | folders | later-folders | compat | new")
 	}
 }
 
-// eachType calls do with the chosen types and their names under org, and starts none after a failure.
-func eachType(checkout project.Checkout, typeName, org string, atOnce int, do func(project.Type, project.Name) error) error {
+// choose returns the types that TYPE and SERVICES leave.
+func choose(checkout project.Checkout, typeName, list string, toRegister bool) ([]project.Type, error) {
 	types, err := checkout.Types(typeName)
-	if err != nil {
-		return err
+	if err != nil || list == "" && (typeName != "" || !toRegister) {
+		return types, err
 	}
+	services := project.DefaultServices(project.NamesOf(types))
+	if list != "" {
+		if services, err = project.ChooseServices(project.NamesOf(types), list); err != nil {
+			return nil, fmt.Errorf("SERVICES: %w", err)
+		}
+	}
+	return slices.DeleteFunc(types, func(t project.Type) bool { return !slices.Contains(services, t.Name.Service) }), nil
+}
+
+// eachType calls do with the chosen types and their names under org, and starts none after a failure.
+func eachType(types []project.Type, org string, atOnce int, do func(project.Type, project.Name) error) error {
 	group, failure := errgroup.WithContext(context.Background())
 	group.SetLimit(atOnce)
 	for _, source := range types {

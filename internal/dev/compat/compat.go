@@ -92,8 +92,9 @@ var constraints = map[string]func(was, is any) bool{
 	"enum":     narrowed,
 	"required": func(was, is any) bool { return len(missing(is, was)) > 0 },
 
-	// Whether one pattern admits all that another does is not worked out.
-	"pattern": present, "const": present, "multipleOf": present, "dependencies": present,
+	// Whether one pattern admits all that another does is not worked out, unless it only adds alternatives.
+	"pattern": func(was, is any) bool { return is != nil && !strings.HasPrefix(fmt.Sprint(is), fmt.Sprint(was)+"|") },
+	"const":   present, "multipleOf": present, "dependencies": present,
 
 	"minimum": raised, "exclusiveMinimum": raised, "minLength": raised, "minItems": raised, "minProperties": raised,
 	"maximum": lowered, "exclusiveMaximum": lowered, "maxLength": lowered, "maxItems": lowered, "maxProperties": lowered,

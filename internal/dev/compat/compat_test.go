@@ -67,6 +67,7 @@ func TestBreaks(t *testing.T) {
 		{[]string{`, "update": {}`, ``}, `handlers: lost update`},
 
 		{edit: []string{`The text.`, `Markdown.`}},
+		{edit: []string{`[a-z]+$`, `[a-z]+$|^-$`}},
 		{edit: []string{`30`, `31`, `"minLength": 1, "pattern": "^[a-z]+$"`, `"minLength": 0`}},
 		{edit: []string{`"live"`, `"live", "archived"`, `["Title"]`, `[]`}},
 		{edit: []string{`"Label": {`, `"Tag": {`, `definitions/Label`, `definitions/Tag`}},

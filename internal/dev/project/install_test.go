@@ -66,6 +66,8 @@ func installFromArchive(t *testing.T, checkout project.Checkout) string {
 	}
 	dir := t.TempDir()
 	testenv.Run(t, dir, nil, "tar", "-xzf", checkout.Path("dist", archive))
+	expectHandler(t, read(t, os.DirFS(dir), "bootstrap.zip"), allTypes(t)[0].Name)
+	read(t, os.DirFS(dir), "deploy/registry.yml")
 	return filepath.Join(dir, "outboard")
 }
 

@@ -1,7 +1,6 @@
 package project
 
 import (
-	"bytes"
 	"fmt"
 	"go/format"
 	"maps"
@@ -10,11 +9,7 @@ import (
 	"strings"
 )
 
-const (
-	registryFile = "deploy/registry.yml"
-	// registryMark ends the part of the registry template that is written by hand.
-	registryMark = "  # `make generate` writes the rest of this file.\n"
-)
+const registryFile = "deploy/registry.yml"
 
 // WriteLists writes every file that names all types or all services.
 func (c Checkout) WriteLists() error {
@@ -27,7 +22,7 @@ func (c Checkout) WriteLists() error {
 		return err
 	}
 	if c.Has(registryFile) {
-		if files[registryFile], err = c.registry(types); err != nil {
+		if files[registryFile], err = Registry(NamesOf(types)); err != nil {
 			return err
 		}
 	}
@@ -64,34 +59,6 @@ import (
 var Catalog = sdk.Catalog{
 %s}
 `, &imports, Module+"/sdk", &entries))
-}
-
-func (c Checkout) registry(types []Type) ([]byte, error) {
-	text, err := os.ReadFile(c.Path(registryFile))
-	if err != nil {
-		return nil, err
-	}
-	head, _, found := bytes.Cut(text, []byte(registryMark))
-	if !found {
-		return nil, fmt.Errorf("%s must end its Resources with the line %q", registryFile, registryMark)
-	}
-	text = slices.Concat(head, []byte(registryMark))
-	for _, t := range types {
-		text = fmt.Appendf(text, `
-  %[1]s%[2]s:
-    Type: AWS::CloudFormation::ResourceVersion
-    Properties:
-      TypeName: !Sub ${Org}::%[1]s::%[2]s
-      SchemaHandlerPackage: !Sub ${Packages}-%[3]s-%[4]s.zip
-      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
-      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
-  %[1]s%[2]sDefault:
-    Type: AWS::CloudFormation::ResourceDefaultVersion
-    Properties:
-      TypeVersionArn: !Ref %[1]s%[2]s
-`, t.Name.Service, t.Name.Resource, t.Name.ServicePackage(), t.Name.Package())
-	}
-	return text, nil
 }
 
 func typeTable(types []Type) []byte {

@@ -4,11 +4,16 @@ import (
 	"archive/zip"
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
+
+	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
 // Package has `cfn submit --dry-run` pack a type with bin/bootstrap, and returns the zip's path in dist/.
@@ -27,29 +32,58 @@ func (c Checkout) Package(ctx context.Context, source Type, name Name) (string, 
 	return filepath.Join("dist", file), os.Rename(filepath.Join(dir, file), c.Path("dist", file))
 }
 
-// PackageFunction writes bin/bootstrap as the code of deploy/function.yml, and returns the zip's
-// path. The zip holds a fixed time, so it is as reproducible as the binary.
+// PackageFunction writes bin/bootstrap as the code of a Lambda function, and returns the zip's path.
 func (c Checkout) PackageFunction() (string, error) {
 	binary, err := os.ReadFile(c.Path("bin", "bootstrap"))
 	if err != nil {
 		return "", err
 	}
-	var zipped bytes.Buffer
-	archive := zip.NewWriter(&zipped)
-	header := &zip.FileHeader{Name: "bootstrap", Method: zip.Deflate, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
-	header.SetMode(0o755)
-	entry, err := archive.CreateHeader(header)
+	zipped, err := Files{"bootstrap": binary}.zip(zip.Deflate)
 	if err != nil {
 		return "", err
 	}
-	if _, err := entry.Write(binary); err != nil {
-		return "", err
-	}
-	if err := archive.Close(); err != nil {
-		return "", err
-	}
 	const path = "dist/bootstrap.zip"
-	return path, Files{path: zipped.Bytes()}.Write(string(c))
+	return path, Files{path: zipped}.Write(string(c))
+}
+
+// Pack returns a type's package for the registry, as Package makes it but without cfn or the contract
+// inputs. The schema has the name source, and function is the zip from PackageFunction.
+func Pack(schema []byte, source, name Name, function []byte) ([]byte, error) {
+	schema = rename(schema, source.String(), name)
+	var parts struct {
+		TypeConfiguration map[string]any
+		Definitions       json.RawMessage
+	}
+	if err := json.Unmarshal(schema, &parts); err != nil {
+		return nil, err
+	}
+	configuration := parts.TypeConfiguration
+	if configuration["typeName"], configuration["definitions"] = name.String(), parts.Definitions; parts.Definitions == nil {
+		configuration["definitions"] = struct{}{}
+	}
+	return Files{
+		"schema.json": schema, "configuration-schema.json": jsonvalue.Raw(configuration),
+		".rpdk-config": fmt.Appendf(nil, settings, name, Module), "handler.zip": function,
+	}.zip(zip.Store)
+}
+
+// zip gives each file a fixed time, so that the archive is as reproducible as they are.
+func (f Files) zip(method uint16) ([]byte, error) {
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	for _, name := range slices.Sorted(maps.Keys(f)) {
+		header := &zip.FileHeader{Name: name, Method: method, Modified: time.Date(1980, 1, 1, 0, 0, 0, 0, time.UTC)}
+		header.SetMode(0o755)
+		entry, err := archive.CreateHeader(header)
+		if err != nil {
+			return nil, err
+		}
+		if _, err := entry.Write(f[name]); err != nil {
+			return nil, err
+		}
+	}
+	err := archive.Close()
+	return zipped.Bytes(), err
 }
 
 // Submit registers a type with bin/bootstrap and makes that version the default. flags go to `cfn submit`.

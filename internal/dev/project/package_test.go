@@ -4,9 +4,11 @@ import (
 	"archive/zip"
 	"bytes"
 	"encoding/json"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -37,11 +39,21 @@ func TestPackaging(t *testing.T) {
 					t.Fatal(err)
 				}
 				t.Run(name.Slug(), func(t *testing.T) {
-					expectPackage(t, read(t, os.DirFS(checkout.Path("dist")), name.Slug()+".zip"), name)
+					dist := os.DirFS(checkout.Path("dist"))
+					expectPackage(t, read(t, dist, name.Slug()+".zip"), name)
+					expectPackedAlike(t, dist, source, name)
 				})
 			}
 		})
 	}
+
+	t.Run("make package SERVICES=", func(t *testing.T) {
+		testenv.Make(t, checkout, nil, "package", "SERVICES=snyk,Gremlin", "ORG=Few")
+		got, _ := fs.Glob(os.DirFS(checkout.Path("dist")), "few-*")
+		if !slices.Contains(got, "few-gremlin-scenario.zip") || slices.ContainsFunc(got, func(file string) bool { return strings.Contains(file, "sql") }) {
+			t.Errorf("packaged %q", got)
+		}
+	})
 
 	t.Run("another folder gives the same bytes", func(t *testing.T) {
 		name := allTypes(t)[0].Name
@@ -110,6 +122,28 @@ func expectPackage(t *testing.T, zipped []byte, name project.Name) {
 	}
 
 	expectHandler(t, read(t, contents, "handler.zip"), name)
+}
+
+// expectPackedAlike holds the package that `outboard install` uploads against cfn's.
+func expectPackedAlike(t *testing.T, dist fs.FS, source project.Type, name project.Name) {
+	t.Helper()
+	packed, err := project.Pack(read(t, os.DirFS(source.Dir), "schema.json"), source.Name, name, read(t, dist, "bootstrap.zip"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	ours, theirs := unzip(t, packed), unzip(t, read(t, dist, name.Slug()+".zip"))
+	for _, file := range []string{"schema.json", "configuration-schema.json", ".rpdk-config"} {
+		var got, want any
+		if err := errors.Join(json.Unmarshal(read(t, ours, file), &got), json.Unmarshal(read(t, theirs, file), &want)); err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(want, got); diff != "" {
+			t.Errorf("%s differs from cfn's (-want +got):\n%s", file, diff)
+		}
+	}
+	if !bytes.Equal(read(t, ours, "handler.zip"), read(t, dist, "bootstrap.zip")) {
+		t.Error("handler.zip is not bootstrap.zip")
+	}
 }
 
 // expectHandler checks a zip of Lambda code, and that it serves the named type.

@@ -51,6 +51,18 @@ func TestTheRegistryTemplateHoldsEveryType(t *testing.T) {
 	}
 }
 
+func TestTheLogRoleHasNoConditionAndKeysAreNamedAlikeInEveryPartition(t *testing.T) {
+	template := registryTemplate(t)
+	_, logRole, _ := strings.Cut(template, "\n  LogRole:\n")
+	if logRole, _, _ = strings.Cut(logRole, "\n\n"); !strings.Contains(logRole, "sts:AssumeRole") || strings.Contains(logRole, "Condition:") {
+		t.Errorf("the log role is\n%s", logRole)
+	}
+	services := regexp.MustCompile(`kms:ViaService: .*`).FindAllString(template, -1)
+	if len(services) == 0 || slices.ContainsFunc(services, func(line string) bool { return !strings.Contains(line, "secretsmanager.*.amazonaws.com") }) {
+		t.Errorf("got %q", services)
+	}
+}
+
 // moto makes the roles and the log group, and passes over the resources that register types.
 func testRegistryTemplateNarrowsTheRole(t *testing.T, moto *testenv.Moto) {
 	const (

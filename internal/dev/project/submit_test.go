@@ -32,6 +32,7 @@ func (f *registryFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		"RegisterType":             "<RegistrationToken>token</RegistrationToken>",
 		"DescribeTypeRegistration": "<ProgressStatus>COMPLETE</ProgressStatus><TypeVersionArn>" + versionArn + "</TypeVersionArn>",
 		"SetTypeDefaultVersion":    "",
+		"ListTypes":                "<TypeSummaries><member><TypeName>Their::Own::Type</TypeName></member></TypeSummaries>",
 	}[action]
 	if !ours {
 		if action == "CreateStack" {
@@ -64,6 +65,13 @@ func testSubmit(t *testing.T, checkout project.Checkout, moto *testenv.Moto) {
 	front := &registryFront{moto: httputil.NewSingleHostReverseProxy(target)}
 	server := httptest.NewServer(front)
 	defer server.Close()
+
+	over := testenv.Command(t, "make", "-C", checkout.Path(), "submit", "SERVICES=Snyk", "QUOTA=1", "CFN_FLAGS=--verbose --endpoint-url "+server.URL)
+	over.Env = append(over.Environ(), testenv.AWSEnv(server.URL)...)
+	output, _ := over.CombinedOutput()
+	if _, began := front.calls.Load("RegisterType"); began || !bytes.Contains(output, []byte("the account's 1 others would be over its quota")) {
+		t.Errorf("going over the quota gave:\n%s", output)
+	}
 
 	testenv.Make(t, checkout, testenv.AWSEnv(server.URL), "submit", "TYPE=MySQL::User", "ORG=MyOrg", "CFN_FLAGS=--endpoint-url "+server.URL)
 

@@ -31,15 +31,22 @@ type Function struct {
 func New(settings Settings, log *slog.Logger, catalog engine.Catalog, extras ...custom.Type) *Function {
 	// A registry event brings its own credentials, and never gets the function's.
 	own := engine.Env{Log: log, AWS: awsapi.FromEnvironment}
+	config := configuration{settings.Config, catalog}
 	f := &Function{
 		settings: settings,
 		registry: registry.Server{Handler: relay.Forward(catalog.Handle), Env: engine.Env{Log: log}},
-		relay:    relay.Server{Handler: catalog.Handle, Env: own, Config: settings.section},
+		relay:    relay.Server{Handler: catalog.Handle, Env: own, Config: config.section},
 		custom: &custom.Server{
 			Catalog: catalog, Handler: relay.Forward(catalog.Handle), Extras: extras,
-			Env: own, Config: settings.section, Invoke: invokeLater,
+			Env: own, Config: config.section, Invoke: invokeLater,
 			AllowedReferences: settings.AllowedReferences, ResponseHosts: settings.ResponseHosts,
 		},
+	}
+	switch {
+	case settings.Install.Org != "":
+		f.custom.Catalog, f.custom.Extras, f.custom.Config = nil, installer{settings.Install, config}.types(), noConfig
+	case settings.OnlyRelay:
+		f.custom.Catalog, f.custom.Extras = nil, nil
 	}
 	if settings.LedgerTable != "" {
 		f.custom.Ledger = custom.Table{Name: settings.LedgerTable, AWS: awsapi.FromEnvironment}
@@ -81,6 +88,8 @@ func (f *Function) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 		return f.registry.Serve(ctx, payload), nil
 	}
 }
+
+func noConfig(context.Context, engine.Env, string) (json.RawMessage, error) { return nil, nil }
 
 func invokeLater(ctx context.Context, function string, payload []byte) error {
 	config, err := awsapi.FromEnvironment(ctx)

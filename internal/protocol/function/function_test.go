@@ -7,14 +7,18 @@ import (
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"github.com/outboard-cfn/outboard/examples"
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
+	"github.com/outboard-cfn/outboard/resource"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -48,6 +52,7 @@ func TestWhoIsServed(t *testing.T) {
 		{"OUTBOARD_CONFIG={}", relayedCall, "set its OUTBOARD_SERVE_RELAY"},
 		{"OUTBOARD_SERVE_RELAY=false", relayedCall, "set its OUTBOARD_SERVE_RELAY"},
 		{"OUTBOARD_SERVE_RELAY=true", relayedCall, served},
+		{"OUTBOARD_SERVE_RELAY=only", relayedCall, served},
 	} {
 		got, err := New(settingsOf(c.variable), slog.New(slog.DiscardHandler), nil).Invoke(t.Context(), []byte(c.payload))
 		if err != nil || !strings.Contains(string(got), c.want) {
@@ -60,18 +65,44 @@ func TestOnlyTheServicesOwnSectionIsResolved(t *testing.T) {
 	denied := testenv.AWSConfig(testenv.NoAWS(t))
 	env := engine.Env{AWS: func(context.Context) (aws.Config, error) { return denied, nil }}.Complete()
 	settings := settingsOf(`OUTBOARD_CONFIG={"A": {"Port": 1}, "B": {"Key": "{{resolve:secretsmanager:b}}"}}`)
-	for service, want := range map[string]string{"A": `{"A":{"Port":1}}`, "C": `{}`} {
-		if got, err := settings.section(t.Context(), env, service); string(got) != want {
+	for service, want := range map[string]string{"A": `{"A":{"Port":"1"}}`, "C": `{}`} {
+		if got, err := (configuration{text: settings.Config}).section(t.Context(), env, service); string(got) != want {
 			t.Errorf("%s: got %s, %v", service, got, err)
 		}
 	}
 	for want, settings := range map[string]Settings{
-		"OUTBOARD_CONFIG: B.Key: resolving":       settings,
-		"OUTBOARD_CONFIG: expected a JSON object": settingsOf(`OUTBOARD_CONFIG=B: {Key: k}`),
-		"ssm:GetParameter":                        settingsOf("OUTBOARD_CONFIG=arn:aws:ssm:us-east-1:123456789012:parameter/outboard"),
+		"OUTBOARD_CONFIG: B.Key: resolving":         settings,
+		"OUTBOARD_CONFIG: expected a configuration": settingsOf(`OUTBOARD_CONFIG=outboard.json`),
+		"ssm:GetParameter":                          settingsOf("OUTBOARD_CONFIG=arn:aws:ssm:us-east-1:123456789012:parameter/outboard"),
 	} {
-		if _, err := settings.section(t.Context(), env, "B"); !fault.Is(err, fault.InvalidTypeConfiguration) || !strings.Contains(err.Error(), want) {
+		if _, err := (configuration{text: settings.Config}).section(t.Context(), env, "B"); !fault.Is(err, fault.InvalidTypeConfiguration) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestTheFunctionReadsWhatTheCommandReads(t *testing.T) {
+	example, err := examples.Read("config")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{string(example), "\uFEFFGremlin:\r\n  TeamId: 010 # ours\r\n"} {
+		sections, err := configuration{&text, resource.Catalog}.document(t.Context(), nil)
+		if err != nil || sections["Gremlin"] == nil {
+			t.Errorf("got %v, %v from\n%s", sections, err, text)
+		}
+	}
+	broken := `{"Gremlin": {"ApiKey": "first-half" second-half}}`
+	if _, err := (configuration{&broken, resource.Catalog}).document(t.Context(), nil); err == nil || strings.Contains(err.Error(), "-half") {
+		t.Errorf("a broken configuration gave %v", err)
+	}
+}
+
+func TestARelayOrAnInstallerServesNoTypeAsACustomResource(t *testing.T) {
+	for _, variable := range []string{"OUTBOARD_SERVE_RELAY=only", "OUTBOARD_INSTALL_ORG=Outboard"} {
+		if served := New(settingsOf(variable), nil, resource.Catalog, custom.Type{Name: "Custom::DB"}).custom; len(served.Catalog) > 0 ||
+			slices.ContainsFunc(served.Extras, func(extra custom.Type) bool { return extra.Name == "Custom::DB" }) {
+			t.Errorf("with %s it serves %v and %v", variable, served.Catalog.Names(), served.Extras)
 		}
 	}
 }

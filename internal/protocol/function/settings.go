@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 
+	"github.com/outboard-cfn/outboard/internal/cli/document"
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
@@ -23,11 +24,14 @@ const (
 type Settings struct {
 	// Config is the configuration document, or the ARN of a secret or parameter that holds it.
 	// Nil means that the variable is not set at all.
-	Config            *string
-	ServeRelay        bool
-	LedgerTable       string
-	AllowedReferences []string
-	ResponseHosts     []string
+	Config *string
+	// OnlyRelay refuses custom resources, and implies ServeRelay.
+	ServeRelay, OnlyRelay bool
+	LedgerTable           string
+	AllowedReferences     []string
+	ResponseHosts         []string
+	// Install, if it has an Org, makes this the installer of deploy/registry.yml, which serves no type.
+	Install Install
 }
 
 // ReadSettings takes the settings from environment variables. It cannot fail, because a function
@@ -39,10 +43,15 @@ func ReadSettings(lookup func(name string) (string, bool)) Settings {
 	}
 	list := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
 	settings := Settings{
-		ServeRelay:        get(serveRelayVariable) == "true",
+		ServeRelay:        get(serveRelayVariable) == "true" || get(serveRelayVariable) == "only",
+		OnlyRelay:         get(serveRelayVariable) == "only",
 		LedgerTable:       get("OUTBOARD_LEDGER_TABLE"),
 		AllowedReferences: list(get("OUTBOARD_ALLOWED_REFERENCES")),
 		ResponseHosts:     list(strings.ToLower(get("OUTBOARD_RESPONSE_HOSTS"))),
+		Install: Install{
+			Org: get("OUTBOARD_INSTALL_ORG"), Credentials: get("OUTBOARD_INSTALL_CREDENTIALS"),
+			Relay: get("OUTBOARD_INSTALL_RELAY"), Relayed: list(get("OUTBOARD_INSTALL_RELAYED")),
+		},
 	}
 	if _, set := lookup(configVariable); set {
 		settings.Config = new(get(configVariable))
@@ -53,30 +62,36 @@ func ReadSettings(lookup func(name string) (string, bool)) Settings {
 // usersOwn reports whether the function runs in a user's account, not in the registry.
 func (s Settings) usersOwn() bool { return s.Config != nil || s.ServeRelay || s.LedgerTable != "" }
 
+// configuration is the function's own, for the types of a catalogue.
+type configuration struct {
+	text    *string
+	catalog engine.Catalog
+}
+
 // section returns the configuration with only one service's section, resolved afresh so that a
 // rotated secret takes effect and one service's missing secret does not stop the others.
-func (s Settings) section(ctx context.Context, env engine.Env, service string) (json.RawMessage, error) {
+func (c configuration) section(ctx context.Context, env engine.Env, service string) (json.RawMessage, error) {
 	resolver := &dynref.Resolver{AWS: env.AWS, Secrets: env.Secrets}
-	document, err := s.document(ctx, resolver)
+	sections, err := c.document(ctx, resolver)
 	if err != nil {
 		return nil, configError(err)
 	}
-	if document[service] == nil {
+	if sections[service] == nil {
 		return json.RawMessage("{}"), nil
 	}
-	resolved, err := resolver.Value(ctx, map[string]any{service: document[service]})
+	resolved, err := resolver.Value(ctx, map[string]any{service: sections[service]})
 	if err != nil {
 		return nil, configError(err)
 	}
 	return jsonvalue.Raw(resolved), nil
 }
 
-func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ map[string]any, err error) {
-	if s.Config == nil {
+func (c configuration) document(ctx context.Context, resolver *dynref.Resolver) (_ map[string]any, err error) {
+	if c.text == nil || *c.text == "" {
 		return nil, nil
 	}
 	// CloudFormation would resolve a reference in the variable itself, and leave its value in plain sight.
-	text := *s.Config
+	text := *c.text
 	if source, notARN := arn.Parse(text); notARN == nil {
 		service := dynref.SecretsManager
 		if source.Service == "ssm" {
@@ -89,12 +104,13 @@ func (s Settings) document(ctx context.Context, resolver *dynref.Resolver) (_ ma
 			return nil, err
 		}
 	}
-	document, err := jsonvalue.Object([]byte(text))
+	raw, err := document.ParseConfig("the configuration", []byte(text))
 	if err != nil {
-		return nil, fault.New(fault.InvalidTypeConfiguration,
-			"expected a JSON object, or the ARN of a secret or parameter that holds one: %w", err)
+		// Only a message needs the schemas, to keep secrets out of it.
+		_, err = document.ParseConfig("the configuration", []byte(text), engine.ConfigSchemas(c.catalog)...)
+		return nil, fault.New(fault.InvalidTypeConfiguration, "expected a configuration, or the ARN of a secret or parameter that holds one: %w", err)
 	}
-	return document, nil
+	return jsonvalue.Object(raw)
 }
 
 func configError(err error) error {

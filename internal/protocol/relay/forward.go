@@ -78,7 +78,7 @@ func forward(ctx context.Context, env engine.Env, function string, request engin
 	_ = jsonvalue.Convert(request.CallbackContext[faultsKey], &faults) // anything but a count starts one afresh
 	request.CallbackContext = jsonvalue.Without(request.CallbackContext, faultsKey)
 
-	reads := request.Action == engine.Read || request.Action == engine.List
+	reads := request.Action.Reads()
 	limit := changeLimit
 	if reads {
 		limit = readLimit
@@ -140,7 +140,7 @@ func invoke(ctx context.Context, env engine.Env, function string, request engine
 		CallbackContext: request.CallbackContext, NextToken: request.NextToken,
 		Milliseconds: (left - left/10).Milliseconds(), // the rest is for the way there and back
 	}
-	if reads := request.Action == engine.Read || request.Action == engine.List; !reads && (request.Stack != "" || request.ExactPrevious) {
+	if !request.Action.Reads() && (request.Stack != "" || request.ExactPrevious) {
 		later, began := c, time.Now()
 		later.Version, later.Stack, later.ExactPrevious = 2, request.Stack, request.ExactPrevious
 		if answer, err := exchange(ctx, env, function, later); err != nil || answer.Version == later.Version {

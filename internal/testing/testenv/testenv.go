@@ -1,5 +1,5 @@
 // Package testenv gives tests the real parts around Outboard: the pinned tools, the shipped binary,
-// AWS's Lambda emulator and moto. Everything listens on loopback and ends with its test.
+// AWS's Lambda emulator, moto and ministack. Everything listens on loopback and ends with its test.
 //
 // None of it may be used inside a testing/synctest bubble.
 package testenv

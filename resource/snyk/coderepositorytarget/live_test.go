@@ -17,7 +17,7 @@ import (
 func TestLive(t *testing.T) {
 	for _, name := range []string{"SNYK_ORG_ID", "SNYK_INTEGRATION", "SNYK_REPOSITORY"} {
 		if os.Getenv(name) == "" {
-			t.Fatalf("%s is not set. Set SNYK_TOKEN, SNYK_ORG_ID, SNYK_INTEGRATION and SNYK_REPOSITORY, as manual/snyk.md describes", name)
+			t.Fatalf("%s is not set. Pass CONFIG=FILE, or set SNYK_TOKEN, SNYK_ORG_ID, SNYK_INTEGRATION and SNYK_REPOSITORY, as manual/snyk.md describes", name)
 		}
 	}
 	config := fromEnvironment(object{}, map[string]string{

@@ -21,6 +21,9 @@ func (s *Server) AddOrg(id string) (o *Org) {
 // SetHidden takes away, or gives back, every credential's access to the organisation.
 func (o *Org) SetHidden(hidden bool) { o.server.Do(func() { o.hidden = hidden }) }
 
+// SetFreePlan moves the organisation to a plan without the API, or back.
+func (o *Org) SetFreePlan(free bool) { o.server.Do(func() { o.freePlan = free }) }
+
 // SetProjectLimit replaces the 25,000 projects at which imports are refused.
 func (o *Org) SetProjectLimit(n int) { o.server.Do(func() { o.projectLimit = n }) }
 

@@ -19,6 +19,7 @@ type Org struct {
 	server       *Server
 	id           string
 	hidden       bool
+	freePlan     bool
 	projectLimit int
 	integrations map[string]string // type to id
 	broken       map[string]bool   // by type

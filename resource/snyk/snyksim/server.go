@@ -138,6 +138,9 @@ func (s *Server) inOrg(r *sim.Request, handler orgHandler) sim.Reply {
 	if o == nil || o.hidden {
 		return sim.Refuse(http.StatusNotFound, "Org %s was not found or you may not have the correct permissions to access it.", id)
 	}
+	if o.freePlan {
+		return sim.Refuse(http.StatusForbidden, "The org %s is not entitled for API access. Please upgrade your plan.", id)
+	}
 	return handler(o, r)
 }
 

@@ -1,4 +1,6 @@
-package cli
+// Package registrar checks and sets what CloudFormation's registry holds for the types: their configuration,
+// and their share of the quota. The command and the installer function both use it.
+package registrar
 
 import (
 	"encoding/json"
@@ -11,13 +13,13 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/relay"
-	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// checkSections returns a configuration's sections with the schemas' types, or all that is wrong with it.
-func checkSections(catalog engine.Catalog, raw json.RawMessage) (sections map[string]any, warnings []string, err error) {
+// Check returns a configuration's sections with the schemas' types and the paths of the secrets that
+// are written out, or else all that is wrong with it.
+func Check(catalog engine.Catalog, raw json.RawMessage) (sections map[string]any, literals []string, err error) {
 	document, err := jsonvalue.Object(raw)
 	if err != nil {
 		return nil, nil, fmt.Errorf("the configuration is not an object: %w", err)
@@ -49,17 +51,13 @@ func checkSections(catalog engine.Catalog, raw json.RawMessage) (sections map[st
 		} else if err := tryConfig(t, own); err != nil {
 			faults = append(faults, err.Error())
 		}
-		secrets := t.Schema().Config.Secrets(own)
-		for _, path := range slices.Sorted(maps.Keys(secrets)) {
-			if !dynref.Contains(secrets[path]) {
-				warnings = append(warnings, path+": whoever may describe the type can read this secret; write {{resolve:secretsmanager:NAME}} in its place")
-			}
-		}
+		literals = slices.AppendSeq(literals, maps.Keys(literalSecrets(t, own)))
 	}
 	if len(faults) > 0 {
 		return nil, nil, fmt.Errorf("the configuration is not valid, and nothing was set:\n%s", strings.Join(faults, "\n"))
 	}
-	return sections, warnings, nil
+	slices.Sort(literals)
+	return sections, literals, nil
 }
 
 func malformedReferences(document map[string]any) (problems schema.Problems) {
@@ -86,12 +84,8 @@ func tryConfig(t *engine.Type, document map[string]any) error {
 	return t.TryConfig(engine.Env{}, config)
 }
 
-func literalSecrets(t *engine.Type, document map[string]any) *redact.Secrets {
-	secrets := new(redact.Secrets)
-	for _, value := range t.Schema().Config.Secrets(document) {
-		if !dynref.Contains(value) {
-			secrets.Add(value)
-		}
-	}
+func literalSecrets(t *engine.Type, document map[string]any) map[string]string {
+	secrets := t.Schema().Config.Secrets(document)
+	maps.DeleteFunc(secrets, func(_, value string) bool { return dynref.Contains(value) })
 	return secrets
 }
