@@ -85,12 +85,12 @@ Rules:
 
 Conditions:
   HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
-  HasSecrets: !Not [!Equals [!Select [0, !Ref SecretArns], ""]]
-  HasReferences: !Not [!Equals [!Select [0, !Ref AllowedReferences], ""]]
-  HasKmsKeys: !Not [!Equals [!Select [0, !Ref KmsKeyArns], ""]]
-  HasDatabaseUsers: !Not [!Equals [!Select [0, !Ref DatabaseUserArns], ""]]
+  HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
+  HasReferences: !Not [!Equals [!Join ["", !Ref AllowedReferences], ""]]
+  HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
+  HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
   HasTopic: !Equals [!Ref CreateTopic, "true"]
-  InVpc: !Not [!Equals [!Select [0, !Ref SubnetIds], ""]]
+  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
 
 Resources:
   Function:

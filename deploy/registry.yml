@@ -22,7 +22,7 @@ Parameters:
   Services:
     Type: CommaDelimitedList
     Description: >-
-      The services whose types to register, from Gremlin (1), MySQL (3), PostgreSQL (3), Snyk (1).
+      The services whose types to register, from Gremlin (1), MySQL (4), PostgreSQL (5), Snyk (1).
       Taking one out deregisters its types, so first delete their resources.
     Default: Gremlin,MySQL,PostgreSQL,Snyk
     AllowedPattern: Gremlin|MySQL|PostgreSQL|Snyk
@@ -139,13 +139,13 @@ Conditions:
       - !Join ["", !Split [",Snyk,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
   HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
   BucketPerRegion: !Equals [!Ref CodeBucketPerRegion, "true"]
-  InVpc: !Not [!Equals [!Select [0, !Ref SubnetIds], ""]]
+  InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
   HasOwnRelay: !And [!Condition HasConfig, !Condition InVpc]
-  HasRelaySecrets: !Not [!Equals [!Select [0, !Ref RelaySecretArns], ""]]
-  HasSecrets: !Not [!Equals [!Select [0, !Ref SecretArns], ""]]
-  HasKmsKeys: !Not [!Equals [!Select [0, !Ref KmsKeyArns], ""]]
-  HasDatabaseUsers: !Not [!Equals [!Select [0, !Ref DatabaseUserArns], ""]]
-  HasRelays: !Not [!Equals [!Select [0, !Ref RelayFunctionArns], ""]]
+  HasRelaySecrets: !Not [!Equals [!Join ["", !Ref RelaySecretArns], ""]]
+  HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
+  HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
+  HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
+  HasRelays: !Not [!Equals [!Join ["", !Ref RelayFunctionArns], ""]]
 
 Outputs:
   ExecutionRoleArn:
@@ -443,10 +443,13 @@ Resources:
         - !If [RegistersGremlin, !Ref GremlinScenarioDefault, ""]
         - !If [RegistersMySQL, !Ref MySQLDatabaseDefault, ""]
         - !If [RegistersMySQL, !Ref MySQLGrantDefault, ""]
+        - !If [RegistersMySQL, !Ref MySQLRoleDefault, ""]
         - !If [RegistersMySQL, !Ref MySQLUserDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLDatabaseDefault, ""]
+        - !If [RegistersPostgreSQL, !Ref PostgreSQLExtensionDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLGrantDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLRoleDefault, ""]
+        - !If [RegistersPostgreSQL, !Ref PostgreSQLSchemaDefault, ""]
         - !If [RegistersSnyk, !Ref SnykCodeRepositoryTargetDefault, ""]
 
   GremlinScenario:
@@ -491,6 +494,20 @@ Resources:
     Properties:
       TypeVersionArn: !Ref MySQLGrant
 
+  MySQLRole:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersMySQL
+    Properties:
+      TypeName: !Sub ${Org}::MySQL::Role
+      SchemaHandlerPackage: !Sub ${Packages}-mysql-role.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  MySQLRoleDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersMySQL
+    Properties:
+      TypeVersionArn: !Ref MySQLRole
+
   MySQLUser:
     Type: AWS::CloudFormation::ResourceVersion
     Condition: RegistersMySQL
@@ -519,6 +536,20 @@ Resources:
     Properties:
       TypeVersionArn: !Ref PostgreSQLDatabase
 
+  PostgreSQLExtension:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPostgreSQL
+    Properties:
+      TypeName: !Sub ${Org}::PostgreSQL::Extension
+      SchemaHandlerPackage: !Sub ${Packages}-postgresql-extension.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PostgreSQLExtensionDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPostgreSQL
+    Properties:
+      TypeVersionArn: !Ref PostgreSQLExtension
+
   PostgreSQLGrant:
     Type: AWS::CloudFormation::ResourceVersion
     Condition: RegistersPostgreSQL
@@ -546,6 +577,20 @@ Resources:
     Condition: RegistersPostgreSQL
     Properties:
       TypeVersionArn: !Ref PostgreSQLRole
+
+  PostgreSQLSchema:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPostgreSQL
+    Properties:
+      TypeName: !Sub ${Org}::PostgreSQL::Schema
+      SchemaHandlerPackage: !Sub ${Packages}-postgresql-schema.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PostgreSQLSchemaDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPostgreSQL
+    Properties:
+      TypeVersionArn: !Ref PostgreSQLSchema
 
   SnykCodeRepositoryTarget:
     Type: AWS::CloudFormation::ResourceVersion

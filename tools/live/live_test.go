@@ -38,7 +38,7 @@ func TestEveryServiceLivesItsLifeAndLeavesNothing(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	for _, kind := range resource.Catalog {
-		if id := strings.Split(kind.IDForm(), "<")[0]; !strings.Contains(out.String(), id) {
+		if id, _, _ := strings.Cut(kind.IDForm(), "<"); !strings.Contains(out.String(), id) {
 			t.Errorf("no live.yml makes a %s", kind.Name())
 		}
 	}

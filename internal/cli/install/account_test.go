@@ -48,7 +48,9 @@ func newAccount(t *testing.T) *account {
 }
 
 // asParameters has a template record each type as an SSM parameter, with the same dependencies and conditions.
+// ministack's conditions have no Fn::Join, so there a list is empty if its first item is.
 var asParameters = strings.NewReplacer(
+	`!Equals [!Join ["", `, "!Equals [!Select [0, ",
 	"AWS::CloudFormation::ResourceVersion", "AWS::SSM::Parameter", "AWS::CloudFormation::ResourceDefaultVersion", "AWS::SSM::Parameter",
 	" TypeName: ", " Type: String\n      Description: ", " SchemaHandlerPackage: ", " Value: ", " TypeVersionArn: ", " Type: String\n      Value: ")
 

@@ -16,10 +16,11 @@ func TestTheManualsCommandsFitTheTemplates(t *testing.T) {
 	checkout := os.DirFS(testenv.Checkout(t).Path())
 	pages, _ := fs.Glob(checkout, "manual/*.md")
 	var (
-		command   = regexp.MustCompile(`(?m)^(aws cloudformation (deploy|create-stack|create-stack-set)|(\./)?outboard install) .*`)
-		file      = regexp.MustCompile(`(?:--template-file |--template-body file://)(\S+)`)
-		stack     = regexp.MustCompile(`--stack(?:-name|-set-name)? (\S+)`)
-		parameter = regexp.MustCompile(` (?:ParameterKey=(\w+),|([A-Z]\w+)=)`)
+		command    = regexp.MustCompile(`(?m)^(aws cloudformation (deploy|create-stack|create-stack-set)|(\./)?outboard install) .*`)
+		file       = regexp.MustCompile(`(?:--template-file |--template-body file://)(\S+)`)
+		stack      = regexp.MustCompile(`--stack(?:-name|-set-name)? (\S+)`)
+		parameter  = regexp.MustCompile(` (?:ParameterKey=(\w+),|([A-Z]\w+)=)`)
+		otherPairs = regexp.MustCompile(`--auto-deployment \S+`)
 	)
 	owners, seen := map[string]string{}, 0
 	for _, page := range append(pages, "README.md") {
@@ -40,7 +41,7 @@ func TestTheManualsCommandsFitTheTemplates(t *testing.T) {
 			}
 			seen++
 			given := map[string]bool{}
-			for _, match := range parameter.FindAllStringSubmatch(line, -1) {
+			for _, match := range parameter.FindAllStringSubmatch(otherPairs.ReplaceAllString(line, ""), -1) {
 				given[match[1]+match[2]] = true
 			}
 			for name, required := range parametersOf(t, path, read(t, checkout, path)) {

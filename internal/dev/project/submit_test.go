@@ -66,10 +66,8 @@ func testSubmit(t *testing.T, checkout project.Checkout, moto *testenv.Moto) {
 	server := httptest.NewServer(front)
 	defer server.Close()
 
-	over := testenv.Command(t, "make", "-C", checkout.Path(), "submit", "SERVICES=Snyk", "QUOTA=1", "CFN_FLAGS=--verbose --endpoint-url "+server.URL)
-	over.Env = append(over.Environ(), testenv.AWSEnv(server.URL)...)
-	output, _ := over.CombinedOutput()
-	if _, began := front.calls.Load("RegisterType"); began || !bytes.Contains(output, []byte("the account's 1 others would be over its quota")) {
+	output, _ := testenv.TryMake(t, checkout, testenv.AWSEnv(server.URL), "submit", "SERVICES=Snyk", "QUOTA=1", "CFN_FLAGS=--verbose --endpoint-url "+server.URL)
+	if _, began := front.calls.Load("RegisterType"); began || !strings.Contains(output, "the account's 1 others would be over its quota") {
 		t.Errorf("going over the quota gave:\n%s", output)
 	}
 

@@ -38,8 +38,20 @@ func (s sources) ReadDir(name string) ([]fs.DirEntry, error) {
 // everything as bin/bootstrap is built, so that Go's cache serves a copy as it does the original.
 func Make(t testing.TB, checkout project.Checkout, env []string, args ...string) string {
 	t.Helper()
-	env = append([]string{"MAKEFLAGS=", "TYPE=", "ORG=", "CGO_ENABLED=0", "GOFLAGS=-trimpath"}, env...)
-	return Run(t, string(checkout), env, "make", append([]string{"--assume-old=tools", "--assume-old=tools-cfn"}, args...)...)
+	output, err := TryMake(t, checkout, env, args...)
+	if err != nil {
+		t.Fatalf("make %q: %v\n%s", args, err, output)
+	}
+	return output
+}
+
+// TryMake is Make for a target that may fail.
+func TryMake(t testing.TB, checkout project.Checkout, env []string, args ...string) (string, error) {
+	cmd := Command(t, "make", append([]string{"--assume-old=tools", "--assume-old=tools-cfn"}, args...)...)
+	cmd.Dir = string(checkout)
+	cmd.Env = slices.Concat(cmd.Environ(), []string{"MAKEFLAGS=", "TYPE=", "SERVICES=", "ORG=", "CGO_ENABLED=0", "GOFLAGS=-trimpath"}, env)
+	output, err := cmd.CombinedOutput()
+	return string(output), err
 }
 
 // Git runs git in dir, free of the developer's settings and with no protocol but file.
