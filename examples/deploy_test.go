@@ -34,6 +34,7 @@ var (
 		{file: "mysql-database.yml"},
 		{file: "mysql-user.yml", secret: "shop/app", deployed: canRun("shop_app", "", "SELECT 1")},
 		{file: "mysql-grant.yml", secret: "reports/reader", deployed: canRun("reports_reader", "reports", "SHOW TABLES")},
+		{file: "mysql-role.yml", secret: "stock/auditor", deployed: canRun("auditor", "stock", "SHOW TABLES")},
 		{
 			file: "new-service.yml", secret: "local", flags: []string{"--parameter", "Name=orders", "--value", "Password=local"},
 			deployed: canRun("orders_app", "orders", "CREATE TABLE t (n INT)", "DROP TABLE t"),
@@ -62,7 +63,7 @@ func canRun(user, database string, statements ...string) func(*testing.T, *dbtes
 }
 
 func TestEveryTemplateIsRehearsed(t *testing.T) {
-	rehearsals := slices.Concat(withoutDatabase, onMySQL, onPostgreSQL)
+	rehearsals := slices.Concat(withoutDatabase, onMySQL, onPostgreSQL, []rehearsal{{file: product}})
 	for _, file := range templates(t) {
 		if !slices.ContainsFunc(rehearsals, func(r rehearsal) bool { return r.file == file }) &&
 			!strings.Contains(outboard(t, "check", file), "checked 0 Outboard resources") {
@@ -100,14 +101,7 @@ func rehearse(t *testing.T, server *dbtest.Server, rehearsals []rehearsal, queri
 	if server != nil {
 		maps.Copy(config, server.Config())
 	}
-	text, err := json.Marshal(config)
-	if err != nil {
-		t.Fatal(err)
-	}
-	configFile := filepath.Join(t.TempDir(), "outboard.json")
-	if err := os.WriteFile(configFile, text, 0o600); err != nil {
-		t.Fatal(err)
-	}
+	configFile := writeConfig(t, config)
 	inventory := func() []string {
 		lines := box.Inventory()
 		for _, query := range queries {
@@ -139,4 +133,16 @@ func (r rehearsal) live(t *testing.T, server *dbtest.Server, configFile string) 
 	outboard(t, slices.Concat([]string{"drift"}, common)...)
 	outboard(t, slices.Concat([]string{"plan"}, common, r.flags)...)
 	outboard(t, slices.Concat([]string{"delete", "--yes"}, common)...)
+}
+
+func writeConfig(t *testing.T, config map[string]any) string {
+	text, err := json.Marshal(config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	configFile := filepath.Join(t.TempDir(), "outboard.json")
+	if err := os.WriteFile(configFile, text, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return configFile
 }

@@ -8,10 +8,13 @@ import (
 	gremlinscenario "github.com/outboard-cfn/outboard/resource/gremlin/scenario"
 	mysqldatabase "github.com/outboard-cfn/outboard/resource/mysql/database"
 	mysqlgrant "github.com/outboard-cfn/outboard/resource/mysql/grant"
+	mysqlrole "github.com/outboard-cfn/outboard/resource/mysql/role"
 	mysqluser "github.com/outboard-cfn/outboard/resource/mysql/user"
 	postgresqldatabase "github.com/outboard-cfn/outboard/resource/postgresql/database"
+	postgresqlextension "github.com/outboard-cfn/outboard/resource/postgresql/extension"
 	postgresqlgrant "github.com/outboard-cfn/outboard/resource/postgresql/grant"
 	postgresqlrole "github.com/outboard-cfn/outboard/resource/postgresql/role"
+	postgresqlschema "github.com/outboard-cfn/outboard/resource/postgresql/schema"
 	snykcoderepositorytarget "github.com/outboard-cfn/outboard/resource/snyk/coderepositorytarget"
 	"github.com/outboard-cfn/outboard/sdk"
 )
@@ -21,9 +24,12 @@ var Catalog = sdk.Catalog{
 	gremlinscenario.Type,
 	mysqldatabase.Type,
 	mysqlgrant.Type,
+	mysqlrole.Type,
 	mysqluser.Type,
 	postgresqldatabase.Type,
+	postgresqlextension.Type,
 	postgresqlgrant.Type,
 	postgresqlrole.Type,
+	postgresqlschema.Type,
 	snykcoderepositorytarget.Type,
 }

@@ -67,6 +67,15 @@ type Definition[Client, Model any] struct {
 	// Complete fills in the parts of the key that default to a configured value. It calls no vendor.
 	Complete func(client Client, m *Model) error
 
+	// Permit fails, with fault.AccessDenied, if the configuration does not let templates name what m does.
+	// It is asked before every action, and List leaves out what it refuses. It calls no vendor, and any
+	// field of m may be nil.
+	Permit func(client Client, m *Model) error
+
+	// Needs lists the objects that this type's cannot be kept without. `outboard check` warns of a
+	// template that retains the one and deletes the other.
+	Needs []Need
+
 	// Find takes the place of Create's first look. Where the vendor chooses the id, it returns objects
 	// among which are all with m's name or stamp, so that not every page of List is read. Otherwise it
 	// returns the object that m names, if any, or fails with fault.AlreadyExists for one that overlaps it.
@@ -86,6 +95,14 @@ type Definition[Client, Model any] struct {
 	// It reports whether an earlier try could have made it, which it cannot if the object holds data.
 	// Without IsOwn the answer is yes, unless a Named type's Create was interrupted for minutes.
 	IsOwn func(ctx context.Context, client Client, m *Model) (bool, error)
+}
+
+// Need says that a property holds the Name of another object of the service.
+type Need struct {
+	// Property is such as "Owner", and Resource the end of the other type's name, such as "Role".
+	Property, Resource string
+	// Unless, if set, is a property of the other type with which it can be deleted all the same.
+	Unless string
 }
 
 // Object is what a vendor holds.

@@ -26,6 +26,12 @@ func (d Definition[Client, Model]) erased() engine.Definition {
 	if d.Warn != nil {
 		e.Warn = func(m properties) Problems { return d.Warn(toModel[Model](m)) }
 	}
+	if d.Permit != nil {
+		e.Permit = func(client any, m properties) error { return d.Permit(as[Client](client), toModel[Model](m)) }
+	}
+	for _, need := range d.Needs {
+		e.Needs = append(e.Needs, engine.Need(need))
+	}
 	if d.Complete != nil {
 		e.Complete = func(client any, m properties) (properties, error) {
 			model := toModel[Model](m)

@@ -1,6 +1,10 @@
 package sdk
 
-import "github.com/outboard-cfn/outboard/internal/engine"
+import (
+	"slices"
+
+	"github.com/outboard-cfn/outboard/internal/engine"
+)
 
 // Kind is how a vendor tells its objects apart. It decides how a Create finds out that an object is
 // someone else's, and how it finds its own again after a lost reply.
@@ -35,6 +39,9 @@ type Identity struct {
 	// Key names the string and integer properties that the Id is made of, parents first. They are
 	// create-only, apart from the vendor's own id, which is read-only. Changing the list changes every Id.
 	Key []string
+	// AddedKey names optional create-only properties that joined the key in a later release. An Id has
+	// them only where one is given, so the Ids that stacks hold stay as they are.
+	AddedKey []string
 
 	// Name is the property that holds the object's name. UniqueName needs it. With Stamped, it tells
 	// a twin from a copy that someone made by hand.
@@ -58,7 +65,7 @@ type Identity struct {
 
 func (i Identity) erased() engine.Identity {
 	return engine.Identity{
-		Kind: engine.Kind(i.Kind), Key: i.Key, Name: i.Name,
+		Kind: engine.Kind(i.Kind), Key: slices.Concat(i.Key, i.AddedKey), Added: len(i.AddedKey), Name: i.Name,
 		StampIn: i.StampIn, StampSeparator: i.StampSeparator, OwnStamp: i.OwnStamp, DraftName: i.DraftName,
 	}
 }

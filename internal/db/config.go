@@ -18,6 +18,8 @@ type Config struct {
 	AllowedSecretPrefixes []string
 	// AllowedMasterHosts limits where the password behind a masterarn may be sent.
 	AllowedMasterHosts []string
+	// AllowedNames limits what templates may name on servers named by a secret. Nil allows all.
+	AllowedNames []string
 	// Tls applies to servers named by a secret, and to entries without their own.
 	Tls string
 	// CaCertificate is trusted for every server.
@@ -37,6 +39,8 @@ type Entry struct {
 	Region        string
 	Tls           string
 	CaCertificate string
+	// AllowedNames limits what templates may name on this server. Nil allows all.
+	AllowedNames []string
 	// Database is where a PostgreSQL admin logs in to manage roles and databases.
 	Database string
 }

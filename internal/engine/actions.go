@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +22,7 @@ const (
 )
 
 func (c *call) update(ctx context.Context) error {
-	if err := c.checkKey(); err != nil {
+	if err := cmp.Or(c.checkKey(), c.permit(c.desired)); err != nil {
 		return err
 	}
 	if err := c.apply(ctx, c.previous); err != nil {
@@ -81,7 +83,8 @@ func (c *call) readBack(ctx context.Context) error {
 }
 
 func (c *call) delete(ctx context.Context) error {
-	if err := c.checkKey(); err != nil {
+	// Of the other properties, a Delete acts on the write-only ones alone.
+	if err := cmp.Or(c.checkKey(), c.permit(jsonvalue.Only(c.desired, slices.Concat(c.Key(), c.Schema().WriteOnly)...))); err != nil {
 		return err
 	}
 	switch err := c.destroy(ctx); {
@@ -137,7 +140,7 @@ func (c *call) recheck(most int, format string, args ...any) error {
 }
 
 func (c *call) read(ctx context.Context) error {
-	if err := c.checkKey(); err != nil {
+	if err := cmp.Or(c.checkKey(), c.permit(c.desired)); err != nil {
 		return err
 	}
 	live, err := c.live(ctx)
@@ -150,24 +153,34 @@ func (c *call) list(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := c.permit(filter); err != nil {
+		return err
+	}
 	objects, next, err := c.page(ctx, filter, c.request.NextToken)
 	if err != nil {
 		return err
 	}
 	c.result.ResourceModels, c.result.NextToken = []properties{}, next
-	listed := map[string]bool{}
+	listed, forbidden := map[string]bool{}, 0
 	for _, object := range objects {
 		model, id := c.keyOf(object.Model), c.formatID(object.Model)
 		if listed[id] {
 			continue
 		}
 		listed[id] = true
+		if c.permit(model) != nil {
+			forbidden++
+			continue
+		}
 		if !c.Owns(id) {
 			c.env.Log.Warn("left out an object whose name this type cannot manage", "id", id)
 			continue
 		}
 		model[IDProperty] = id
 		c.result.ResourceModels = append(c.result.ResourceModels, model)
+	}
+	if forbidden > 0 { // Their names are someone else's business.
+		c.env.Log.Warn("left out objects that the configuration does not let templates name", "count", forbidden)
 	}
 	return nil
 }

@@ -12,6 +12,9 @@ func (c *call) create(ctx context.Context) (err error) {
 	if c.desired, err = c.complete(c.client, c.desired); err != nil {
 		return err
 	}
+	if err := c.permit(c.desired); err != nil {
+		return err
+	}
 	create := c.createNamed
 	if c.VendorChoosesID() {
 		create = c.createAssigned

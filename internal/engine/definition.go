@@ -23,9 +23,11 @@ type Definition struct {
 	Identity Identity
 	Model    reflect.Type
 	Consent  string
+	Needs    []Need
 
 	Validate, Warn func(m properties) schema.Problems
 	Complete       func(client any, m properties) (properties, error)
+	Permit         func(client any, m properties) error
 	CanStamp       func(ctx context.Context, client any, m properties) (bool, error)
 	IsOwn          func(ctx context.Context, client any, m properties) (bool, error)
 	Find           func(ctx context.Context, client any, m properties) ([]Object, error)
@@ -34,6 +36,9 @@ type Definition struct {
 
 	BeforeCreate, Create, Update, Delete, Restamp ChangeHandler
 }
+
+// Need is sdk.Need.
+type Need struct{ Property, Resource, Unless string }
 
 // ChangeHandler is a handler that takes an sdk.Change.
 type ChangeHandler func(ctx context.Context, client any, step *Step) error

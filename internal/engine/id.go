@@ -22,8 +22,15 @@ const idVersion = "v1"
 
 // IDForm shows how the type's Ids are put together, such as "mysql-user:v1:<Server>:<Name>:<Host>".
 func (t *Type) IDForm() string {
-	return t.idPrefix() + "<" + strings.Join(t.Key(), ">:<") + ">"
+	form := t.idPrefix() + "<" + strings.Join(t.Key()[:t.shortID()], ">:<") + ">"
+	if t.identity.Added > 0 {
+		form += "[:<" + strings.Join(t.Key()[t.shortID():], ">:<") + ">]"
+	}
+	return form
 }
+
+// shortID is the number of parts that every Id has.
+func (t *Type) shortID() int { return len(t.Key()) - t.identity.Added }
 
 // VendorChoosesID reports whether the Id cannot be known before the object exists.
 func (t *Type) VendorChoosesID() bool {
@@ -68,6 +75,9 @@ func (t *Type) formatID(m properties) string {
 		}
 		parts[i] = escapePart(part)
 	}
+	if strings.Join(parts[t.shortID():], "") == "" {
+		parts = parts[:t.shortID()]
+	}
 	return t.idPrefix() + strings.Join(parts, ":")
 }
 
@@ -91,11 +101,11 @@ func escapePart(part string) string {
 func (t *Type) parseID(id string) (properties, error) {
 	rest, _ := strings.CutPrefix(id, t.idPrefix())
 	parts := strings.Split(rest, ":")
-	if id == "" || len(parts) != len(t.Key()) {
+	if id == "" || len(parts) != len(t.Key()) && len(parts) != t.shortID() {
 		return nil, t.foreignID(id)
 	}
 	key := properties{}
-	for i, name := range t.Key() {
+	for i, name := range t.Key()[:len(parts)] {
 		if part, err := url.PathUnescape(parts[i]); err == nil && part != "" {
 			key[name] = part
 		}

@@ -17,8 +17,10 @@ const (
 
 // Identity is sdk.Identity.
 type Identity struct {
-	Kind           Kind
+	Kind Kind
+	// The last Added parts of Key are left out of an Id while all of them are absent.
 	Key            []string
+	Added          int
 	Name           string
 	StampIn        string
 	StampSeparator string

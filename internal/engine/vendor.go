@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"maps"
+	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -20,6 +21,14 @@ func (t *Type) complete(client any, m properties) (properties, error) {
 		return m, nil
 	}
 	return t.definition.Complete(client, m)
+}
+
+// permit asks whether the configuration lets a template name what m does.
+func (c *call) permit(m properties) error {
+	if c.definition.Permit == nil {
+		return nil
+	}
+	return c.definition.Permit(c.client, m)
 }
 
 // change runs a handler, and returns its properties as it left them.
@@ -83,9 +92,10 @@ func (c *call) withParents(objects []Object, m properties) []Object {
 	return objects
 }
 
-// parentsOf returns the parts of m's key that the vendor does not choose.
+// parentsOf returns the parts of m's key that the vendor does not choose. An added part is no parent:
+// an object that is listed without it has none.
 func (t *Type) parentsOf(m properties) properties {
-	return jsonvalue.Without(t.keyOf(m), t.Schema().ReadOnly...)
+	return jsonvalue.Without(t.keyOf(m), slices.Concat(t.Schema().ReadOnly, t.Key()[t.shortID():])...)
 }
 
 // candidates returns objects among which are any that have m's name or stamp.

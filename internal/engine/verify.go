@@ -102,6 +102,10 @@ func (v *verifier) key() {
 			v.refuse(!slices.Contains(v.schema.CreateOnly, name), "Identity.Key names %s; list it in createOnlyProperties, since an Id never changes", name)
 		}
 	}
+	for _, name := range identity.Key[len(identity.Key)-identity.Added:] {
+		node := v.schema.Root.Properties[name]
+		v.refuse(node != nil && (node.Default != nil || slices.Contains(v.schema.Root.Required, name)), "Identity.AddedKey names %s; make it optional, with no default", name)
+	}
 	switch identity.Kind {
 	case Named, Upsert:
 		v.refuse(chosen > 0, "Identity.Key has a read-only part, so the vendor chooses the id; set Identity.Kind to Stamped or UniqueName")
@@ -155,6 +159,9 @@ func (v *verifier) handlers() {
 	v.refuse(v.List == nil, "it has no List")
 	v.refuse(v.Restamp == nil && v.Identity.OwnStamp && v.Identity.Kind != Stamped && v.Identity.Kind != UniqueName,
 		"another stack can make an object of the same name, so with OwnStamp it needs Restamp")
+	for _, need := range v.Needs {
+		v.refuse(v.schema.Root.Properties[need.Property] == nil, "Needs names %s, which is not a property", need.Property)
+	}
 	if node := v.schema.Root.Properties[v.Consent]; v.Consent != "" {
 		v.refuse(node == nil || node.Type() != "boolean" || !v.schema.WriteOnly.Cover(v.Consent), "Consent is %q; set it to a write-only boolean property", v.Consent)
 	}

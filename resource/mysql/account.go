@@ -7,11 +7,16 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
-// Account names a user and the hosts that it may come from.
+// Account names a user and the hosts that it may come from. A role of MariaDB's has no host.
 type Account struct{ User, Host string }
 
 // String is the account as statements spell it.
-func (a Account) String() string { return Ident(a.User) + "@" + Ident(a.Host) }
+func (a Account) String() string {
+	if a.Host == "" {
+		return Ident(a.User)
+	}
+	return Ident(a.User) + "@" + Ident(a.Host)
+}
 
 // Condition picks the account's rows from a grant table.
 func (a Account) Condition() string {
@@ -27,7 +32,7 @@ func (a Account) Reserved() bool {
 		"root", "mysql.sys", "mysql.session", "mysql.infoschema", "mariadb.sys", "debian-sys-maint",
 		"rdsadmin", "rdsrepladmin", "rdsrepladmin_priv_checks_user", "rdsproxyadmin", "rds_superuser_role", "rdswriteforwarduser",
 		"AWS_BEDROCK_ACCESS", "AWS_COMPREHEND_ACCESS", "AWS_LAMBDA_ACCESS", "AWS_LOAD_S3_ACCESS", "AWS_SAGEMAKER_ACCESS", "AWS_SELECT_S3_ACCESS",
-	}, a.User) || a == Account{"mysql", "localhost"}
+	}, a.User) || a == Account{"mysql", "localhost"} || a == Account{User: "PUBLIC"}
 }
 
 // NoUser is the error for an account that is absent.

@@ -24,6 +24,11 @@ func NewClient(env engine.Env, config db.Config) *Client {
 	return &Client{env: env, config: config, conns: map[string]*Conn{}}
 }
 
+// Permit holds a resource's names against its server's AllowedNames.
+func (c *Client) Permit(server *string, names db.Names) error {
+	return c.config.Permit(db.MySQL, server, names)
+}
+
 // Connect returns the connection to the server that a Server property names.
 func (c *Client) Connect(ctx context.Context, name string) (*Conn, error) {
 	if c.conns[name] == nil {
@@ -35,9 +40,16 @@ func (c *Client) Connect(ctx context.Context, name string) (*Conn, error) {
 		if err != nil {
 			return nil, err
 		}
-		c.conns[name] = conn
+		conn.name, c.conns[name] = name, conn
 	}
 	return c.conns[name], nil
+}
+
+// LeaveOut warns of something that a List cannot return, unless it is beyond the server's AllowedNames.
+func (c *Client) LeaveOut(conn *Conn, user, what string, details ...any) {
+	if c.Permit(&conn.name, db.Names{"User": &user}) == nil {
+		c.env.Log.Warn("left out "+what, append([]any{"user", user}, details...)...)
+	}
 }
 
 // Second opens another connection to the server of conn, for work that takes two.

@@ -33,6 +33,10 @@ const survey = "SELECT VERSION() version, CURRENT_USER() admin, @@collation_serv
 type Conn struct {
 	driver connection
 	Server *db.Server
+	// name is the Server property that led here.
+	name string
+	// grantee is the account that Grantee last found.
+	grantee Account
 
 	// MariaDB is false for MySQL.
 	MariaDB bool

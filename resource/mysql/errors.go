@@ -18,10 +18,12 @@ const (
 	ErrDatabaseExists  = 1007
 	ErrNothingToDrop   = 1008
 	ErrUnknownDatabase = 1049
-	errSyntax          = 1064
+	ErrSyntax          = 1064
 	ErrUnknownTable    = 1146
+	ErrIllegalSyntax   = 1149
 	ErrForbiddenByFlag = 1290
 	ErrUserOperation   = 1396 // both "exists" and "is missing"
+	ErrRoleNotRevoked  = 1962
 )
 
 // Number returns the server's error number, or 0.
@@ -59,7 +61,7 @@ func (c *Conn) statementError(purpose string, err error) error {
 		return nil
 	case number == 0:
 		return c.Server.Unreachable(fmt.Errorf("the connection broke while trying to %s: %w", purpose, err))
-	case number == errSyntax:
+	case number == ErrSyntax:
 		// Its text quotes a stretch of the statement, which may be just part of a password.
 		return fault.New(fault.GeneralServiceException, "%s could not %s: it did not understand the statement (error %d)", c.Server, purpose, number)
 	default:
@@ -96,7 +98,7 @@ func meaningOf(number int, text string) (code fault.Code, advice string) {
 		return fault.InvalidCredentials, "the admin's password has expired"
 	case 1205, 1213:
 		return fault.ResourceConflict, "another connection holds a lock, such as that of an open transaction"
-	case 1141, 1147:
+	case 1141, 1147, 1403:
 		return fault.ResourceConflict, "someone else changed the grant meanwhile"
 	case 1226:
 		return fault.Throttling, ""
@@ -110,6 +112,12 @@ func meaningOf(number int, text string) (code fault.Code, advice string) {
 		return fault.InvalidRequest, "SHOW COLLATION lists what this server has"
 	case 1819, 3638:
 		return fault.InvalidRequest, "choose a Password that meets the server's policy"
+	case 1305:
+		return fault.InvalidRequest, "create the routine first"
+	case 1698:
+		return fault.AccessDenied, "the admin needs the role WITH ADMIN OPTION, which it has for those that it made"
+	case 3619:
+		return fault.InvalidRequest, "SHOW PRIVILEGES lists what this server has"
 	case 1133, 1410:
 		return fault.InvalidRequest, "the user does not exist"
 	case 4006:

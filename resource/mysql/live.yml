@@ -23,6 +23,7 @@ Resources:
       Server: !Ref Server
       Name: !Ref Name
       Password: !Ref Password
+      Roles: !If [First, [], [!GetAtt Role.RoleName]]
       MaxConnections: !If [First, 1, 2]
   Grant:
     Type: Outboard::MySQL::Grant
@@ -31,3 +32,8 @@ Resources:
       User: !GetAtt User.UserName
       Database: !GetAtt Database.DatabaseName
       Privileges: !If [First, [SELECT, INSERT], [SELECT, UPDATE]]
+  Role:
+    Type: Outboard::MySQL::Role
+    Properties:
+      Server: !Ref Server
+      Name: !Sub ${Name}_role

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -56,7 +57,7 @@ func (c *Conn) ExecAs(ctx context.Context, roles []string, statements ...string)
 }
 
 func (c *Conn) borrow(ctx context.Context, roles []string) (join, leave []string, err error) {
-	roles = slices.DeleteFunc(slices.Clone(roles), func(role string) bool { return role == c.Admin })
+	roles = slices.DeleteFunc(slices.Clone(roles), func(role string) bool { return role == c.Admin || role == "pg_database_owner" }) // That one takes no members.
 	if len(roles) == 0 {
 		return nil, nil, nil
 	}
@@ -92,4 +93,20 @@ func (c *Conn) borrow(ctx context.Context, roles []string) (join, leave []string
 // NoRole is the error for a property that names a role that is not there.
 func NoRole(name string) error {
 	return fault.New(fault.InvalidRequest, "the role %q does not exist: create it first, and name it with Fn::GetAtt RoleName so that CloudFormation keeps the order", name)
+}
+
+// NeedsRole describes a property that names a role, which cannot be dropped while this object is there.
+func NeedsRole(property string) sdk.Need {
+	return sdk.Need{Property: property, Resource: "Role", Unless: "ReassignOwnedTo"}
+}
+
+// NeedsDatabase describes the property Database of what is inside one.
+var NeedsDatabase = sdk.Need{Property: "Database", Resource: "Database"}
+
+// RefuseAbsent keeps the absence of a database from passing for that of what is to be made in it.
+func RefuseAbsent(err error) error {
+	if fault.Is(err, fault.NotFound) {
+		return fault.New(fault.InvalidRequest, "%w: create it first, and name it with Fn::GetAtt DatabaseName so that CloudFormation keeps the order", err)
+	}
+	return err
 }

@@ -41,6 +41,11 @@ func (c *Client) home() string { return cmp.Or(c.server.Database, "postgres") }
 // Config returns the configuration section.
 func (c *Client) Config() db.Config { return c.config }
 
+// Permit holds a resource's names against its server's AllowedNames.
+func (c *Client) Permit(server *string, names db.Names) error {
+	return c.config.Permit(db.PostgreSQL, server, names)
+}
+
 // Connect returns a connection to the admin's own database. Roles and databases belong to the whole
 // server and are changed only from there, because an advisory lock holds within one database.
 func (c *Client) Connect(ctx context.Context, server string) (*Conn, error) {
@@ -94,7 +99,13 @@ const setUp = `SET statement_timeout = 0; SET ROLE NONE; SET search_path = pg_ca
 	SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'`
 
 func (c *Client) prepare(ctx context.Context, conn *Conn) error {
-	backend, err := conn.backend(ctx, setUp)
+	statements := setUp
+	for setting, since := range map[string]int{"idle_session_timeout": 14, "transaction_timeout": 17} {
+		if conn.Version() >= since {
+			statements += "; SET " + setting + " = 0"
+		}
+	}
+	backend, err := conn.backend(ctx, statements)
 	if err != nil {
 		return err
 	}

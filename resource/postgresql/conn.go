@@ -1,6 +1,7 @@
 package postgresql
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"hash/fnv"
@@ -123,4 +124,13 @@ func lockKey(name string) string {
 	hash := fnv.New64a()
 	hash.Write([]byte("outboard/v1/" + name))
 	return strconv.FormatUint(hash.Sum64()>>1, 10)
+}
+
+// DatabaseOwner returns the owner of the session's database.
+func (c *Conn) DatabaseOwner(ctx context.Context) (string, error) {
+	row, err := QueryRow[struct{ Owner string }](ctx, c, "SELECT pg_get_userbyid(datdba) AS owner FROM pg_database WHERE datname = current_database()")
+	if row == nil {
+		return "", cmp.Or(err, noDatabase(c.Database))
+	}
+	return row.Owner, nil
 }

@@ -21,6 +21,14 @@ func Is(err error, state string) bool {
 	return refused != nil && refused.state == state
 }
 
+// Refusal returns the server's own words in err, without Outboard's advice, or nil.
+func Refusal(err error) error {
+	if refused := serverErrorIn(err); refused != nil {
+		return refused
+	}
+	return nil
+}
+
 func serverErrorIn(err error) *serverError {
 	refused, _ := errors.AsType[*serverError](err)
 	return refused
@@ -83,7 +91,7 @@ func codeOf(e *pgconn.PgError) fault.Code {
 	switch e.Code {
 	case "42501": // insufficient privilege
 		return fault.AccessDenied
-	case "42710", "42P04": // a role or database made by someone who does not take our lock
+	case "42710", "42P04", "42P06": // a role, extension, database or schema made by someone who does not take our lock
 		return fault.AlreadyExists
 	case "23505", "42P01", "55006", "55P03": // made, dropped, in use or locked by another session
 		return fault.ResourceConflict

@@ -16,6 +16,7 @@ Resources:
     Properties:
       Server: !Ref Server
       Name: !Ref Name
+      PublicPrivileges: !If [First, [], [TEMPORARY]]
       ConnectionLimit: !If [First, 5, 6]
   Role:
     Type: Outboard::PostgreSQL::Role
@@ -32,3 +33,17 @@ Resources:
       Database: !GetAtt Database.DatabaseName
       ObjectType: DATABASE
       Privileges: !If [First, [CONNECT], [CONNECT, TEMPORARY]]
+  Schema:
+    Type: Outboard::PostgreSQL::Schema
+    Properties:
+      Server: !Ref Server
+      Database: !GetAtt Database.DatabaseName
+      Name: tools
+      Owner: !If [First, !Ref AWS::NoValue, !GetAtt Role.RoleName]
+  Extension:
+    Type: Outboard::PostgreSQL::Extension
+    Properties:
+      Server: !Ref Server
+      Database: !GetAtt Database.DatabaseName
+      Name: citext
+      Schema: !GetAtt Schema.SchemaName

@@ -54,3 +54,42 @@ func CheckRole(problems *sdk.Problems, path string, name *string) {
 		problems.Add(path, "%q is a keyword in PostgreSQL, not a role: choose another name", *name)
 	}
 }
+
+// SplitNames reads a list of names as the server does: one in double quotes as it is, and any other in
+// lower case.
+func SplitNames(text string, separator rune) (names []string) {
+	for _, part := range SplitOutside(text, separator) {
+		if part = strings.TrimSpace(part); len(part) > 1 && strings.HasPrefix(part, `"`) && strings.HasSuffix(part, `"`) {
+			names = append(names, strings.ReplaceAll(part[1:len(part)-1], `""`, `"`))
+		} else {
+			names = append(names, strings.Map(lowerASCII, part))
+		}
+	}
+	return names
+}
+
+func lowerASCII(r rune) rune {
+	if r > unicode.MaxASCII {
+		return r
+	}
+	return unicode.ToLower(r)
+}
+
+// SplitOutside splits text at each separator that is neither in double quotes nor in brackets.
+func SplitOutside(text string, separator rune) (parts []string) {
+	quoted, depth, start := false, 0, 0
+	for i, r := range text {
+		switch {
+		case r == '"':
+			quoted = !quoted
+		case quoted:
+		case r == separator && depth == 0:
+			parts, start = append(parts, text[start:i]), i+1
+		case r == '(':
+			depth++
+		case r == ')':
+			depth--
+		}
+	}
+	return append(parts, text[start:])
+}

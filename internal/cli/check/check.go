@@ -108,7 +108,7 @@ func Stack(s *template.Stack) []Finding {
 			findings = append(findings, findingsOf(document.Errors{changed}, Warning, RuleUnquoted)...)
 		}
 	}
-	return tidy(slices.Concat(findings, sameObjects(certain), missingDependencies(s, certain), invalid(err)))
+	return tidy(slices.Concat(findings, sameObjects(certain), missingDependencies(s, certain), retainedWithoutNeeds(s, certain), invalid(err)))
 }
 
 func invalid(err error) []Finding {

@@ -37,6 +37,12 @@ var shelves = engine.Catalog{sdk.Define[any](nil, sdk.Definition[any, shelf]{
 		}
 		return problems
 	},
+	Warn: func(m *shelf) (problems schema.Problems) {
+		if sdk.Value(m.Name) == "wobbly" {
+			problems.Add("Name", "may fall")
+		}
+		return problems
+	},
 })}
 
 // preamble leaves a template in its Resources section, at line 11.
@@ -66,6 +72,10 @@ func expect(t *testing.T, text string, want ...string) {
 
 func shelfWith(name, properties string) string {
 	return "  " + name + ": {Type: Outboard::Shop::Shelf, Properties: {" + properties + " }}\n"
+}
+
+func TestATypesDoubtIsAWarning(t *testing.T) {
+	expect(t, preamble+shelfWith("A", "Name: wobbly"), "11 warning risk A.Name: may fall")
 }
 
 func TestEveryFindingAtOnceWithItsLine(t *testing.T) {

@@ -32,6 +32,7 @@ const (
 	RuleIDForName      Rule = "id-for-name"
 	RuleSameObject     Rule = "same-object"
 	RuleOrder          Rule = "missing-dependency"
+	RuleRetained       Rule = "retained-dependency"
 	RuleRisk           Rule = "risk"
 	RuleUnchecked      Rule = "unchecked"
 )

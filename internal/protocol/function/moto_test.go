@@ -2,6 +2,7 @@ package function
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,11 +16,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
 
 	"github.com/outboard-cfn/outboard/internal/cli/sandbox"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/custom"
 	"github.com/outboard-cfn/outboard/internal/testing/customtest"
+	"github.com/outboard-cfn/outboard/internal/testing/dbtest"
 	"github.com/outboard-cfn/outboard/internal/testing/testenv"
 	"github.com/outboard-cfn/outboard/resource"
 )
@@ -51,6 +54,7 @@ func TestWithMoto(t *testing.T) {
 	}
 	t.Run("the table takes only the next revision", a.testTable)
 	t.Run("two processes share the table", a.testTwoProcesses)
+	t.Run("a rotated password reaches the server", a.testRotation)
 }
 
 func (a account) testTable(t *testing.T) {
@@ -127,4 +131,39 @@ func (a account) testTwoProcesses(t *testing.T) {
 	if all := items + processes[0].Output() + processes[1].Output(); strings.Contains(all, key) || strings.Contains(all, "X-Amz-Signature") {
 		t.Errorf("a secret shows in\n%s", all)
 	}
+}
+
+// testRotation follows the manual's recipe for the Custom:: form.
+func (a account) testRotation(t *testing.T) {
+	dbtest.Each(t, []dbtest.Kind{dbtest.PostgreSQL}, func(t *testing.T, server *dbtest.Server) {
+		secret := a.StoreSecret(t, "app/"+rand.Text(), `{"password": "first"}`)
+		function := testenv.StartLambda(t, testenv.Bootstrap(t),
+			append(a.Env(), "OUTBOARD_CONFIG="+jsonvalue.Text(server.Config()), "OUTBOARD_ALLOWED_REFERENCES="+secret)...)
+		stack := customtest.Calling(t, func(ctx context.Context, payload []byte) error {
+			_, err := function.Invoke(ctx, json.RawMessage(payload))
+			return err
+		})
+		bucket := httptest.NewServer(stack)
+		defer bucket.Close()
+		stack.Bucket = bucket.URL
+
+		role := &customtest.Resource{Type: "Custom::PostgreSQLRole", LogicalID: "App"}
+		version := func(version string) object {
+			return object{"Server": "main", "Name": "app", "Password": "{{resolve:secretsmanager:" + secret + ":SecretString:password}}", "PasswordVersion": version}
+		}
+		works := func(password string) bool {
+			db, err := server.LoginTLS(dbtest.Account{Name: "app", Password: password}, "")
+			return err == nil && errors.Join(db.PingContext(t.Context()), db.Close()) == nil
+		}
+		if err := stack.Create(role, version("1")); err != nil || !works("first") {
+			t.Fatalf("the first password does not work: %v", err)
+		}
+		if _, err := secretsmanager.NewFromConfig(a.Config()).PutSecretValue(t.Context(),
+			&secretsmanager.PutSecretValueInput{SecretId: &secret, SecretString: new(`{"password": "second"}`)}); err != nil {
+			t.Fatal(err)
+		}
+		if err := stack.Update(role, version("2")); err != nil || works("first") || !works("second") {
+			t.Errorf("the rotation did not take effect: %v", err)
+		}
+	})
 }

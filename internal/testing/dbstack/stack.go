@@ -26,10 +26,11 @@ type Stack struct {
 	// Before, if set, runs ahead of each round trip. Its error breaks the connection instead.
 	Before func(sql string) error
 
-	t      *testing.T
-	kind   dbtest.Kind
-	name   string
-	client registry.Client
+	t             *testing.T
+	kind          dbtest.Kind
+	name, service string
+	entry         Model
+	client        registry.Client
 
 	mu          sync.Mutex
 	cost        Cost
@@ -42,20 +43,27 @@ type Cost struct{ Connections, RoundTrips, Callbacks int }
 
 // New returns a stack whose server is named "main". The test fails if a connection is left open.
 func New(t *testing.T, server *dbtest.Server, subject *engine.Type) *Stack {
-	s := &Stack{t: t, kind: server.Spec.Kind(), name: subject.Name()}
-	entry := server.Entry("main")
-	entry["Tls"] = "disable"
+	s := &Stack{t: t, kind: server.Spec.Kind(), name: subject.Name(), service: subject.Service(), entry: server.Entry("main")}
+	s.entry["Tls"] = "disable"
 	env := engine.Env{Dial: s.dial, Log: slog.New(slog.NewTextHandler(transcript{s}, nil))}
-	s.client = registry.Client{
-		Invoke: registry.Server{Handler: subject.Handle, Env: env}.Invoke,
-		Config: jsonvalue.Raw(Model{subject.Service(): Model{"Servers": []any{entry}}}),
-	}
+	s.client = registry.Client{Invoke: registry.Server{Handler: subject.Handle, Env: env}.Invoke}
+	s.configure()
 	t.Cleanup(func() {
 		if s.open != 0 {
 			t.Errorf("%d connections outlived their calls", s.open)
 		}
 	})
 	return s
+}
+
+// Fence gives the server these AllowedNames from now on.
+func (s *Stack) Fence(patterns ...string) {
+	s.entry["AllowedNames"] = patterns
+	s.configure()
+}
+
+func (s *Stack) configure() {
+	s.client.Config = jsonvalue.Raw(Model{s.service: Model{"Servers": []any{s.entry}}})
 }
 
 func (s *Stack) operate(action engine.Action, id string, previous, properties Model) (engine.Event, string) {

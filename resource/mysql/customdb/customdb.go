@@ -117,5 +117,9 @@ func newRequest(env engine.Env, call custom.Call) (*request, error) {
 		return r, err
 	}
 	section, problems := database.Type.CheckConfig(document)
-	return r, cmp.Or(problems.Err(fault.InvalidTypeConfiguration), jsonvalue.Convert(section, &r.settings))
+	if err := cmp.Or(problems.Err(fault.InvalidTypeConfiguration), jsonvalue.Convert(section, &r.settings)); err != nil {
+		return nil, err
+	}
+	host, _, _ := splitEndpoint(r.desired.RDSEndpoint)
+	return r, r.settings.PermitOnHost(db.MySQL, host, db.Names{"DBName": &r.desired.DBName, "DBUser": &r.desired.DBUser})
 }

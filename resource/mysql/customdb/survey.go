@@ -113,7 +113,8 @@ func (s *survey) holdsAll(user, database string) bool {
 func (s *survey) otherGrants(user string) []map[string]any {
 	all := s.answer(grant.Type, engine.List, map[string]any{}).ResourceModels
 	return slices.DeleteFunc(slices.Clone(all), func(key map[string]any) bool {
-		return key["User"] != user || key["Host"] != "%" || key["Database"] == s.desired.DBName && key["Table"] == mysql.Every
+		onRoutine := key["Procedure"] != nil || key["Function"] != nil
+		return key["User"] != user || key["Host"] != "%" || onRoutine || key["Database"] == s.desired.DBName && key["Table"] == mysql.Every
 	})
 }
 

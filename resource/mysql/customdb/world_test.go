@@ -29,6 +29,7 @@ type world struct {
 	// hosts holds the loopback address behind each name. No other name is ever dialled.
 	hosts      map[string]string
 	beforeDial func()
+	config     string
 	// loseReply, once it has counted down to zero, breaks the connection after that write.
 	loseReply atomic.Int64
 }
@@ -39,7 +40,7 @@ func run(t *testing.T, test func(t *testing.T, w *world)) {
 	mysqltest.Each(t, func(t *testing.T, s mysqltest.Server) {
 		synctest.Test(t, func(t *testing.T) {
 			w := &world{
-				Server: s, t: t, db: &customtest.Resource{Type: "Custom::DB", LogicalID: "Db"}, beforeDial: func() {},
+				Server: s, t: t, db: &customtest.Resource{Type: "Custom::DB", LogicalID: "Db"}, beforeDial: func() {}, config: "{}",
 				hosts: map[string]string{"first.test": s.Address(), "alias.test": s.Address(), s.Host: s.Address()},
 			}
 			if !s.IsMariaDB() {
@@ -49,7 +50,9 @@ func run(t *testing.T, test func(t *testing.T, w *world)) {
 			w.stack = customtest.Calling(t, func(ctx context.Context, payload []byte) error {
 				fresh := &custom.Server{
 					Extras: []custom.Type{Type()}, Env: engine.Env{Dial: w.dial}, Ledger: w.ledger, Responses: w.stack, Invoke: w.stack.Queue,
-					Config: func(context.Context, engine.Env, string) (json.RawMessage, error) { return json.RawMessage("{}"), nil },
+					Config: func(context.Context, engine.Env, string) (json.RawMessage, error) {
+						return json.RawMessage(w.config), nil
+					},
 				}
 				return fresh.Serve(ctx, customtest.FunctionARN, payload)
 			})

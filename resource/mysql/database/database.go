@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -18,7 +19,7 @@ var source []byte
 var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
 	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "Name"}, OwnStamp: true},
-	Validate: validate,
+	Validate: validate, Permit: permit,
 	Consent:  "ForceDelete",
 	CanStamp: canStamp, Restamp: restamp, BeforeCreate: beforeCreate, IsOwn: isOwn,
 	Create: create, Read: read, Update: update, Delete: remove, List: list,
@@ -40,6 +41,10 @@ func validate(m *Model) sdk.Problems {
 		problems.Add("Collation", "%s is not a collation of %s: choose one that begins with %[2]s, or remove CharacterSet", collation, set)
 	}
 	return problems
+}
+
+func permit(client *mysql.Client, m *Model) error {
+	return client.Permit(m.Server, db.Names{"Name": m.Name})
 }
 
 func encodingOf(m *Model) encoding {

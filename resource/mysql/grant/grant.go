@@ -18,14 +18,25 @@ var source []byte
 // Type is the resource type.
 var Type = sdk.Define(mysql.Service, sdk.Definition[*mysql.Client, Model]{
 	Schema:   source,
-	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "User", "Host", "Database", "Table"}},
-	Validate: validate,
-	Find:     find, IsOwn: isOwn,
+	Identity: sdk.Identity{Kind: sdk.Named, Key: []string{"Server", "User", "Host", "Database", "Table"}, AddedKey: []string{"Procedure", "Function"}},
+	Validate: validate, Permit: permit,
+	Find: find, IsOwn: isOwn,
 	Create: create, Read: read, Update: update, Delete: remove, List: list,
 })
 
 func scopeOf(m *Model) grantScope {
-	return grantScope{Account: mysql.Account{User: *m.User, Host: *m.Host}, Database: *m.Database, Table: *m.Table}
+	scope := grantScope{Account: mysql.Account{User: *m.User, Host: *m.Host}, Database: *m.Database, Table: *m.Table}
+	if m.Procedure != nil {
+		scope.RoutineType, scope.Routine = procedure, *m.Procedure
+	} else if m.Function != nil {
+		scope.RoutineType, scope.Routine = function, *m.Function
+	}
+	return scope
+}
+
+// permit takes the whole server for a database named *, which only that pattern allows.
+func permit(client *mysql.Client, m *Model) error {
+	return client.Permit(m.Server, db.Names{"User": m.User, "Database": m.Database})
 }
 
 // wanted returns the privileges that m declares, and those held whose property it leaves out.
@@ -75,56 +86,63 @@ func modelOf(level db.Level, held []privilege) *Model {
 	return m
 }
 
+// locate returns a connection for a grant, and its scope with the account that it stands for there.
+func locate(ctx context.Context, client *mysql.Client, m *Model) (conn *mysql.Conn, scope grantScope, err error) {
+	scope = scopeOf(m)
+	if conn, err = client.Connect(ctx, *m.Server); err == nil {
+		scope.Account, err = conn.Grantee(ctx, scope.Account)
+	}
+	return conn, scope, err
+}
+
 func create(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
-	m := change.Desired
-	conn, err := client.Connect(ctx, *m.Server)
+	conn, scope, err := locate(ctx, client, change.Desired)
 	if err != nil {
 		return err
 	}
-	return give(ctx, conn, scopeOf(m), wanted(m, nil))
+	static, dynamic := apart(wanted(change.Desired, nil))
+	if len(dynamic) > 0 {
+		if err := giveDynamic(ctx, conn, scope, dynamicHoldings{}, dynamic, sdk.Value(change.Desired.GrantOption)); err != nil {
+			return err
+		}
+	}
+	return give(ctx, conn, scope, static)
 }
 
 // isOwn knows that an earlier try granted nothing but what is declared.
 func isOwn(ctx context.Context, client *mysql.Client, m *Model) (bool, error) {
-	conn, err := client.Connect(ctx, *m.Server)
+	conn, scope, err := locate(ctx, client, m)
 	if err != nil {
 		return false, err
 	}
-	held, err := heldIn(ctx, conn, scopeOf(m))
+	held, err := heldIn(ctx, conn, scope)
 	return len(without(held, wanted(m, nil))) == 0, err
 }
 
 func read(ctx context.Context, client *mysql.Client, key *Model) (sdk.Object[Model], error) {
-	conn, err := client.Connect(ctx, *key.Server)
+	conn, scope, err := locate(ctx, client, key)
 	if err != nil {
 		return sdk.Object[Model]{}, err
 	}
-	held, err := heldIn(ctx, conn, scopeOf(key))
+	held, err := heldIn(ctx, conn, scope)
 	if err != nil {
 		return sdk.Object[Model]{}, err
 	}
-	return sdk.Object[Model]{Model: modelOf(scopeOf(key).level(), held)}, nil
+	return sdk.Object[Model]{Model: modelOf(scope.level(), held)}, nil
 }
 
 func update(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
-	m := change.Desired
-	conn, err := client.Connect(ctx, *m.Server)
+	conn, scope, err := locate(ctx, client, change.Desired)
 	if err != nil {
 		return err
 	}
-	return revise(ctx, conn, scopeOf(m), func(held []privilege) []privilege { return wanted(m, held) })
+	return revise(ctx, conn, scope, func(held []privilege) []privilege { return wanted(change.Desired, held) })
 }
 
 func remove(ctx context.Context, client *mysql.Client, change *sdk.Change[Model]) error {
-	conn, err := client.Connect(ctx, *change.Desired.Server)
+	conn, scope, err := locate(ctx, client, change.Desired)
 	if err != nil {
 		return err
 	}
-	return revise(ctx, conn, scopeOf(change.Desired), func([]privilege) []privilege { return nil })
-}
-
-func list(ctx context.Context, client *mysql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
-	return mysql.Page(ctx, client, filter.Server, token, listScopes, func(server string, scope grantScope) *Model {
-		return &Model{Server: &server, User: &scope.User, Host: &scope.Host, Database: &scope.Database, Table: &scope.Table}
-	})
+	return revise(ctx, conn, scope, func([]privilege) []privilege { return nil })
 }

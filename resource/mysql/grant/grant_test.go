@@ -48,24 +48,28 @@ func TestCosts(t *testing.T) {
 		if s.HasPartialRevokes() {
 			check = 1
 		}
+		role := 0 // MariaDB spells a role unlike a user, so each connection asks which the grantee is
+		if s.IsMariaDB() {
+			role = 1
+		}
 		first, second := on("shop_db", "*", "SELECT", "DELETE"), on("shop_db", "*", "SELECT", "INSERT")
 		if id := s.MustCreate(first); id != databaseID {
 			t.Fatalf("the Id is %s", id)
 		}
-		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 9 + check, Callbacks: 1})
+		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 9 + check + 2*role, Callbacks: 1})
 		s.Must(s.Update(databaseID, first, second))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 8 + check})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 8 + check + role})
 		s.MustCreate(onColumns("UPDATE", "id", "total"))
-		s.Costs("create on columns", dbstack.Cost{Connections: 2, RoundTrips: 10, Callbacks: 1})
+		s.Costs("create on columns", dbstack.Cost{Connections: 2, RoundTrips: 10 + 2*role, Callbacks: 1})
 		for i := range 2 {
 			s.Reads(databaseID, "Privileges", `["INSERT","SELECT"]`)
-			s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3})
+			s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3 + role})
 			s.Reads(tableID, "ColumnPrivileges", `[{"Columns":["id","total"],"Privilege":"UPDATE"}]`)
-			s.Costs("read of columns", dbstack.Cost{Connections: 1, RoundTrips: 4})
+			s.Costs("read of columns", dbstack.Cost{Connections: 1, RoundTrips: 4 + role})
 			s.Do(t, fmt.Sprintf("CREATE USER u%d; CREATE TABLE shop_db.t%[1]d (id INT); GRANT SELECT ON shop_db.t%[1]d TO u%[1]d, shop_app", i))
 		}
 		s.Must(s.Delete(databaseID, nil))
-		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6 + role})
 	})
 }
 

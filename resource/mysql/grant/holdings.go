@@ -6,53 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/mysql"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
-
-// grantScope is whom a grant is for and what it is on. Its names are literal, never patterns.
-type grantScope struct {
-	mysql.Account
-	Database, Table string
-}
-
-// level is what can be granted in the scope.
-func (c grantScope) level() db.Level {
-	switch {
-	case c.Database == mysql.Every:
-		return serverLevel()
-	case c.Table == mysql.Every:
-		return databaseLevel()
-	default:
-		return tableLevel()
-	}
-}
-
-func (c grantScope) String() string {
-	return fmt.Sprintf("grant to %s on %s", c.Account, c.on(c.Database))
-}
-
-// on spells the scope's object for a statement, with the database's name as it is to be stored.
-func (c grantScope) on(database string) string {
-	quote := func(name string) string {
-		if name == mysql.Every {
-			return name
-		}
-		return mysql.Ident(name)
-	}
-	return quote(database) + "." + quote(c.Table)
-}
-
-func (c grantScope) isDatabase() bool { return c.Database != mysql.Every && c.Table == mysql.Every }
-
-// stored is the spelling of the database's name that opens this database and no other.
-func stored(conn *mysql.Conn, scope grantScope) string {
-	if scope.isDatabase() && !conn.PartialRevokes {
-		return escapePattern(scope.Database)
-	}
-	return scope.Database
-}
 
 // holdings is what the grant tables have for a scope. Its columns are spelt as they were first typed.
 type holdings struct {
@@ -63,6 +19,8 @@ type holdings struct {
 	straySpelling string
 	// patterns holds what other patterns that match the database give, by pattern.
 	patterns map[string][]privilege
+	// dynamic is for the whole server of MySQL's alone.
+	dynamic dynamicHoldings
 }
 
 // effective is what the user can do. An escaped pattern hides an unescaped one.
@@ -79,7 +37,7 @@ func heldIn(ctx context.Context, conn *mysql.Conn, scope grantScope) ([]privileg
 	if err != nil {
 		return nil, err
 	}
-	held := effective(conn, h)
+	held := h.dynamic.shownWith(effective(conn, h))
 	if !slices.ContainsFunc(held, func(p privilege) bool { return p.Column != "" }) {
 		return held, nil
 	}
@@ -107,7 +65,7 @@ func columnsOf(ctx context.Context, conn *mysql.Conn, scope grantScope) ([]strin
 
 func existing(ctx context.Context, conn *mysql.Conn, scope grantScope) (holdings, error) {
 	h, err := readHoldings(ctx, conn, scope)
-	if err == nil && len(h.exact)+len(h.stray) == 0 {
+	if err == nil && len(h.exact)+len(h.stray)+len(h.dynamic.managed()) == 0 {
 		err = fault.New(fault.NotFound, "%s has no %s", conn.Server, scope)
 	}
 	return h, err
@@ -120,9 +78,20 @@ func readHoldings(ctx context.Context, conn *mysql.Conn, scope grantScope) (h ho
 	case scope.isDatabase():
 		return databaseHoldings(ctx, conn, purpose, scope)
 	case scope.Database == mysql.Every:
-		rows, err = conn.Query(ctx, purpose, "SELECT "+serverColumns()+" FROM mysql.user"+where)
+		columns := serverColumns()
+		if !conn.MariaDB {
+			columns += ", " + dynamicColumns
+		}
+		rows, err = conn.Query(ctx, purpose, "SELECT "+columns+" FROM mysql.user u"+where)
 		for _, row := range rows {
 			h.exact = flagged(row, serverLevel())
+			h.dynamic, err = dynamicIn(row)
+		}
+	case scope.Routine != "":
+		rows, err = conn.Query(ctx, purpose, fmt.Sprintf("SELECT CONCAT(Proc_priv) held FROM mysql.procs_priv%s AND Db = %s AND Routine_name = %s AND Routine_type = %s",
+			where, mysql.Literal(scope.Database), mysql.Literal(scope.Routine), mysql.Literal(scope.RoutineType)))
+		for _, row := range rows {
+			h.exact = append(h.exact, listed(row["held"], "")...)
 		}
 	default:
 		where += " AND Db = " + mysql.Literal(scope.Database) + " AND Table_name = " + mysql.Literal(scope.Table)
@@ -175,35 +144,4 @@ func namesAnother(ctx context.Context, conn *mysql.Conn, spelling string) (bool,
 		return false, nil
 	}
 	return err == nil, err
-}
-
-// listScopes lists the grants that a template could manage. Those on a pattern of databases are not.
-func listScopes(ctx context.Context, conn *mysql.Conn) ([]grantScope, error) {
-	rows, err := conn.Query(ctx, "list the grants", "SELECT User, Host, Db, '*' Table_name FROM mysql.db"+
-		" UNION SELECT User, Host, Db, Table_name FROM mysql.tables_priv WHERE Table_priv <> '' OR Column_priv <> ''"+
-		" UNION SELECT User, Host, '*', '*' FROM mysql.user WHERE 'Y' IN ("+serverColumns()+") ORDER BY 1, 2, 3, 4")
-	var scopes []grantScope
-	seen := map[grantScope]bool{}
-	for _, row := range rows {
-		scope := grantScope{mysql.Account{User: row["User"], Host: row["Host"]}, row["Db"], row["Table_name"]}
-		if scope.isDatabase() && !conn.PartialRevokes {
-			scope.Database = unescapePattern(row["Db"])
-			if stored(conn, scope) != row["Db"] && strings.ContainsAny(row["Db"], `%\`) {
-				continue
-			}
-		}
-		if conn.Manageable(scope.Account) && !seen[scope] {
-			scopes, seen[scope] = append(scopes, scope), true
-		}
-	}
-	return scopes, err
-}
-
-// escapePattern makes a pattern that matches only name.
-func escapePattern(name string) string {
-	return strings.NewReplacer(`\`, `\\`, `_`, `\_`, `%`, `\%`).Replace(name)
-}
-
-func unescapePattern(pattern string) string {
-	return strings.NewReplacer(`\\`, `\`, `\_`, `_`, `\%`, `%`).Replace(pattern)
 }

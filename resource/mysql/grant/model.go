@@ -10,6 +10,8 @@ type Model struct {
 	Host             *string           `json:",omitzero"`
 	Database         *string           `json:",omitzero"`
 	Table            *string           `json:",omitzero"`
+	Procedure        *string           `json:",omitzero"`
+	Function         *string           `json:",omitzero"`
 	Privileges       []string          `json:",omitzero"`
 	ColumnPrivileges []ColumnPrivilege `json:",omitzero"`
 	GrantOption      *bool             `json:",omitzero"`

@@ -38,6 +38,11 @@ func databaseLevel() db.Level {
 	return db.Level{Name: "a database", All: slices.Concat(onTable, onDatabaseToo), Others: []string{deleteHistory}}
 }
 
+// routineLevel is what can be granted on a procedure or a function.
+func routineLevel() db.Level {
+	return db.Level{Name: "a routine", Others: []string{"ALTER ROUTINE", "EXECUTE"}}
+}
+
 // serverLevel has no ALL: each release means something else by it, and no RDS master holds it.
 func serverLevel() db.Level {
 	return db.Level{Name: "the whole server", Others: slices.Concat(onTable, onDatabaseToo, onServerToo)}
@@ -70,7 +75,7 @@ func flagged(r mysql.Row, level db.Level) (held []privilege) {
 	return held
 }
 
-// listed reads a SET value of mysql.tables_priv or mysql.columns_priv.
+// listed reads a SET value of mysql.tables_priv, columns_priv or procs_priv.
 func listed(set, column string) (held []privilege) {
 	for name := range strings.FieldsFuncSeq(strings.ToUpper(set), func(r rune) bool { return r == ',' }) {
 		name = cmp.Or(map[string]string{"GRANT": grantOption, "DELETE VERSIONING ROWS": deleteHistory}[name], name)

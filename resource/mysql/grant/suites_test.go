@@ -14,7 +14,8 @@ import (
 func shop(t testing.TB, s mysqltest.Server) {
 	t.Helper()
 	s.Do(t, mysqltest.User("shop_app"), mysqltest.User("shopXapp"), "CREATE DATABASE shop_db", "CREATE DATABASE shopXdb",
-		"CREATE TABLE shop_db.orders (id INT, total INT, Note TEXT)", "CREATE TABLE shop_db.cards (id INT)", "CREATE TABLE shopXdb.orders (id INT)")
+		"CREATE TABLE shop_db.orders (id INT, total INT, Note TEXT)", "CREATE TABLE shop_db.cards (id INT)", "CREATE TABLE shopXdb.orders (id INT)",
+		"CREATE PROCEDURE shop_db.refund() DO 1", "CREATE FUNCTION shop_db.refund() RETURNS INT DETERMINISTIC RETURN 1")
 }
 
 // shopPattern is the spelling that opens shop_db alone.

@@ -14,8 +14,18 @@ func validate(m *Model) sdk.Problems {
 	problems := slices.Concat(
 		mysql.CheckUserName("User", m.User), mysql.CheckHost("Host", m.Host),
 		mysql.CheckName("Database", m.Database), mysql.CheckName("Table", m.Table),
+		mysql.CheckName("Procedure", m.Procedure), mysql.CheckName("Function", m.Function),
 		checkPrivileges(m), checkColumns(m),
 	)
+	for path, routine := range map[string]*string{"Procedure": m.Procedure, "Function": m.Function} {
+		switch {
+		case routine == nil:
+		case isEvery(m.Database):
+			problems.Add(path, "needs the name of its database in Database, not *")
+		case m.Table != nil && !isEvery(m.Table), path == "Function" && m.Procedure != nil:
+			problems.Add(path, "is one of Table, Procedure and Function, of which a grant has one: give each its own grant")
+		}
+	}
 	if isEvery(m.Database) && m.Table != nil && !isEvery(m.Table) {
 		problems.Add("Table", "needs the name of its database in Database, not *")
 	}
@@ -30,6 +40,8 @@ func isEvery(name *string) bool { return name != nil && *name == mysql.Every }
 // level is the widest that the grant may have, where its Database or Table is not known yet.
 func level(m *Model) db.Level {
 	switch {
+	case m.Procedure != nil || m.Function != nil:
+		return routineLevel()
 	case isEvery(m.Database):
 		return serverLevel()
 	case m.Table != nil && !isEvery(m.Table):
@@ -60,7 +72,13 @@ func checkPrivileges(m *Model) (problems sdk.Problems) {
 	if len(problems) > 0 {
 		return problems
 	}
-	return level(m).Check("Privileges", m.Privileges)
+	known := level(m)
+	for _, name := range m.Privileges {
+		if name = strings.ToUpper(name); isDynamic(name) && (m.Database == nil || isEvery(m.Database)) && !slices.Contains(namesAt(serverLevel()), strings.ReplaceAll(name, "_", " ")) {
+			known.Others = append(slices.Clip(known.Others), name)
+		}
+	}
+	return known.Check("Privileges", m.Privileges)
 }
 
 func checkColumns(m *Model) (problems sdk.Problems) {

@@ -2,12 +2,9 @@ package user
 
 import (
 	"context"
-	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/outboard-cfn/outboard/resource/mysql"
-	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 // user is a live account.
@@ -22,7 +19,7 @@ type user struct {
 // get reads an account, or fails with fault.NotFound. It never fetches a password's hash.
 func get(ctx context.Context, conn *mysql.Conn, account mysql.Account) (user, error) {
 	query := "SELECT plugin, ssl_type <> '' tls, max_user_connections connections, account_locked = 'Y' locked, " +
-		"COALESCE(authentication_string, '') = '' passwordless, User_attributes->>'$.metadata.outboard' stamp FROM mysql.user"
+		"COALESCE(authentication_string, '') = '' passwordless, " + mysql.StampColumn + " FROM mysql.user"
 	if conn.MariaDB {
 		query = "SELECT JSON_VALUE(Priv, '$.plugin') plugin, JSON_VALUE(Priv, '$.ssl_type') > 0 tls, " +
 			"COALESCE(JSON_VALUE(Priv, '$.authentication_string'), '') = '' passwordless, " +
@@ -43,13 +40,15 @@ func get(ctx context.Context, conn *mysql.Conn, account mysql.Account) (user, er
 	}, nil
 }
 
-// accounts lists the accounts that a template could manage.
-func accounts(ctx context.Context, conn *mysql.Conn) ([]mysql.Account, error) {
-	rows, err := conn.Query(ctx, "list the users", "SELECT User, Host FROM mysql.user ORDER BY User, Host")
+// accounts lists the users that a template could manage.
+func accounts(ctx context.Context, client *mysql.Client, conn *mysql.Conn) ([]mysql.Account, error) {
+	rows, err := conn.Query(ctx, "list the users", "SELECT User, Host FROM mysql.user WHERE NOT "+conn.IsRole()+" ORDER BY User, Host")
 	var found []mysql.Account
 	for _, row := range rows {
 		if account := (mysql.Account{User: row["User"], Host: row["Host"]}); conn.Manageable(account) {
 			found = append(found, account)
+		} else if conn.Protect(account) == nil {
+			client.LeaveOut(conn, account.User, "an account without a name or a host", "host", account.Host)
 		}
 	}
 	return found, err
@@ -80,44 +79,4 @@ func alter(ctx context.Context, conn *mysql.Conn, account mysql.Account, live us
 		return err
 	}
 	return execUser(ctx, conn, "change the user "+account.String(), "ALTER USER "+account.String(), settings, live.plugin, "")
-}
-
-// drop drops an account with its grants, unless something still runs with its rights. MariaDB,
-// and MySQL under an admin like that of RDS, would drop it anyway and break those objects.
-func drop(ctx context.Context, conn *mysql.Conn, account mysql.Account) error {
-	if _, err := get(ctx, conn, account); err != nil {
-		return err
-	}
-	if err := conn.Protect(account); err != nil {
-		return err
-	}
-	dependents, err := definedBy(ctx, conn, account)
-	if err != nil {
-		return err
-	}
-	if len(dependents) > 0 {
-		return fault.New(fault.InvalidRequest, "the user %s was not deleted, because it is the definer of %s. Drop them or give them "+
-			"another DEFINER; if their database goes too, make it depend on the user so that it is deleted first", account, mysql.Some(dependents))
-	}
-	return conn.Exec(ctx, "drop the user "+account.String(), "DROP USER IF EXISTS "+account.String())
-}
-
-func definedBy(ctx context.Context, conn *mysql.Conn, account mysql.Account) ([]string, error) {
-	var selects []string
-	for _, source := range []struct{ kind, table, database, name string }{
-		{"view", "views", "table_schema", "table_name"},
-		{"routine", "routines", "routine_schema", "routine_name"},
-		{"trigger", "triggers", "trigger_schema", "trigger_name"},
-		{"event", "events", "event_schema", "event_name"},
-	} {
-		selects = append(selects, fmt.Sprintf(
-			"SELECT '%s' kind, CAST(%s AS BINARY) db, CAST(%s AS BINARY) name FROM information_schema.%s WHERE CAST(definer AS BINARY) = %s",
-			source.kind, source.database, source.name, source.table, mysql.Literal(account.Unquoted())))
-	}
-	rows, err := conn.Query(ctx, "look for objects defined by "+account.String(), strings.Join(selects, " UNION ALL "))
-	var objects []string
-	for _, row := range rows {
-		objects = append(objects, fmt.Sprintf("the %s %s.%s", row["kind"], mysql.Ident(row["db"]), mysql.Ident(row["name"])))
-	}
-	return objects, err
 }

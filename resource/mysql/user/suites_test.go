@@ -15,6 +15,7 @@ func TestSuites(t *testing.T) {
 		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage)
 			s.Do(stage, "CREATE USER Shop_App, shopXapp, shop_app@'10.%' ACCOUNT LOCK")
+			s.AsAdmin(stage, "CREATE ROLE readers", "CREATE ROLE writers")
 			alter := func(clause string) func(typetest.Model) {
 				return func(live typetest.Model) {
 					s.Do(stage, fmt.Sprintf("ALTER USER '%s'@'%s' %s", live["Name"], live["Host"], clause))
@@ -26,6 +27,7 @@ func TestSuites(t *testing.T) {
 				Drift: map[string]func(typetest.Model){
 					"RequireTls":        alter("REQUIRE SSL"),
 					"MaxConnections":    alter("WITH MAX_USER_CONNECTIONS 777"),
+					"Roles":             func(live typetest.Model) { s.AsAdmin(stage, fmt.Sprintf("GRANT writers TO '%s'@'%%'", live["Name"])) },
 					"Locked":            alter("ACCOUNT LOCK"),
 					"IamAuthentication": func(live typetest.Model) { pretendIAM(stage, s, fmt.Sprint(live["Name"])) },
 				},
@@ -53,6 +55,7 @@ func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 	}
 	dbstack.Maybe(r, m, "IamAuthentication", false)
 	dbstack.Maybe(r, m, "RequireTls", true, false)
+	dbstack.Maybe(r, m, "Roles", []any{}, []any{"readers"}, []any{"writers"})
 	dbstack.Maybe(r, m, "Locked", true, false)
 	dbstack.Maybe(r, m, "MaxConnections", 0, 1, 2147483647)
 	return m

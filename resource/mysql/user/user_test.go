@@ -32,19 +32,19 @@ func TestCosts(t *testing.T) {
 			t.Fatalf("the Id is %s", id)
 		}
 		if s.IsMariaDB() {
-			s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 7, Callbacks: 1})
+			s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 8, Callbacks: 1})
 		} else {
-			s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 5})
+			s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		}
 		for i := range 2 {
 			s.Reads(appID, "UserName", `"app"`)
-			s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3})
+			s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 4})
 			s.Do(t, fmt.Sprintf("CREATE USER a%d, b%[1]d, c%[1]d ACCOUNT LOCK", i))
 		}
 		s.Must(s.Update(appID, app(), app("Locked", false)))
-		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 4})
+		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 5})
 		s.Must(s.Update(appID, app(), app("Password", "another", "Locked", true)))
-		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
 		s.Must(s.Delete(appID, nil))
 		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
 	})

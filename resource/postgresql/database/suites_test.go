@@ -24,7 +24,11 @@ func TestSuites(t *testing.T) {
 				Config:    s.Config(),
 				Inventory: func() []string { return s.Inventory(stage) },
 				Drift: map[string]func(typetest.Model){
-					"Owner":           func(live typetest.Model) { alter(live, "OWNER TO intruder") },
+					"Owner":    func(live typetest.Model) { alter(live, "OWNER TO intruder") },
+					"Settings": func(live typetest.Model) { alter(live, "SET work_mem = '7MB'") },
+					"PublicPrivileges": func(live typetest.Model) {
+						s.Exec(stage, "", "GRANT CREATE ON DATABASE "+postgresql.Ident(fmt.Sprint(live["Name"]))+" TO PUBLIC")
+					},
 					"ConnectionLimit": func(live typetest.Model) { alter(live, "CONNECTION LIMIT 777") },
 				},
 				Fill: func(live typetest.Model) func() bool {
@@ -47,6 +51,9 @@ func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 	}
 	dbstack.Maybe(r, m, "Owner", "shop_owner", "shop_heir")
 	dbstack.Maybe(r, m, "ConnectionLimit", -1, 20, 2147483647)
+	dbstack.Maybe(r, m, "ReassignObjects", true, false)
+	dbstack.Maybe(r, m, "PublicPrivileges", []any{}, []any{"TEMPORARY", "CREATE"}, []any{"CONNECT"})
+	dbstack.Maybe(r, m, "Settings", []any{}, []any{typetest.Model{"Name": "DateStyle", "Value": "ISO, DMY"}})
 	dbstack.Maybe(r, m, "ForceDelete", true, false)
 	return m
 }

@@ -3,6 +3,7 @@ package database
 import (
 	"strings"
 
+	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/sdk"
 )
@@ -27,6 +28,10 @@ func validate(m *Model) (problems sdk.Problems) {
 			problems.Add("Encoding", "%q would read back as %s: write that", *m.Encoding, spelling)
 		}
 	}
+	postgresql.CheckSettings(&problems, m.Settings)
+	if strings.ContainsRune(sdk.Value(m.IcuLocale), 0) {
+		problems.Add("IcuLocale", "holds a NUL character: remove it")
+	}
 	switch {
 	case m.Locale == nil:
 	case *m.Locale == "POSIX":
@@ -35,6 +40,10 @@ func validate(m *Model) (problems sdk.Problems) {
 		problems.Add("Locale", "holds a NUL character: remove it")
 	}
 	return problems
+}
+
+func permit(client *postgresql.Client, m *Model) error {
+	return client.Permit(m.Server, postgresql.WithRolesIn(db.Names{"Name": m.Name, "Owner": m.Owner}, m.Settings))
 }
 
 func spellingOf(encoding string) string {

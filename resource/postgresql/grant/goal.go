@@ -9,6 +9,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
+	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
@@ -38,50 +39,60 @@ func (g goal) steps(t target) []step {
 	return slices.DeleteFunc(steps, func(s step) bool { return len(s.privileges) == 0 })
 }
 
-// reach takes everything in the survey to the goal. It needs a transaction.
-func reach(ctx context.Context, conn *postgresql.Conn, live *survey, want goal) error {
+func (s scope) goalOf(m *Model) goal {
+	return goal{s.level().Expand(m.Privileges), sdk.Value(m.GrantOption)}
+}
+
+func (s *survey) reach(ctx context.Context, conn *postgresql.Conn, m *Model) error {
+	want := s.goalOf(m)
 	if slices.Contains(want.privileges, "MAINTAIN") && conn.Version() < 17 {
 		return fault.New(fault.InvalidRequest, "Privileges: MAINTAIN needs PostgreSQL 17, and this server runs %d", conn.Version())
 	}
-	columns, err := columnsAtRisk(ctx, conn, live, want)
+	columns, err := columnsAtRisk(ctx, conn, s, want)
 	if err != nil {
 		return err
 	}
 	byActor := map[string][]string{}
 	plan := func(t target, want goal) {
-		prefix, objects := "", live.keyword()+" "+strings.Join(t.Objects, ", ")
+		prefix, objects := "", s.keyword()+" "+strings.Join(t.Objects, ", ")
 		if t.Objects == nil {
-			prefix = "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgresql.Ident(t.Owner) + " IN SCHEMA " + postgresql.Ident(live.schema) + " "
-			objects = live.keyword() + "S"
+			prefix = "ALTER DEFAULT PRIVILEGES FOR ROLE " + postgresql.Ident(t.Owner) + " IN SCHEMA " + postgresql.Ident(s.schema) + " "
+			objects = s.keyword() + "S"
 		}
-		actor := live.actorFor(t.Owner)
+		actor := s.actorFor(t.Owner)
 		for _, step := range want.steps(t) {
-			byActor[actor] = append(byActor[actor], prefix+fmt.Sprintf(step.format, strings.Join(step.privileges, ", "), objects, live.grantee()))
+			byActor[actor] = append(byActor[actor], prefix+fmt.Sprintf(step.format, strings.Join(step.privileges, ", "), objects, s.grantee()))
 		}
-		byActor[actor] = append(byActor[actor], want.restore(t, columns, live.grantee())...)
+		byActor[actor] = append(byActor[actor], want.restore(t, columns, s.grantee())...)
 	}
-	for _, t := range live.covered() {
+	for _, t := range s.covered() {
 		if err := want.checkRevocable(t, conn.Admin); err != nil {
 			return err
 		}
 		plan(t, want)
 	}
-	if live.former != nil {
-		plan(*live.former, goal{})
+	if s.former != nil {
+		plan(*s.former, goal{})
 	}
 	// One owner at a time, or the server could record another one, who has the grant option, as the grantor.
 	for _, actor := range slices.Sorted(maps.Keys(byActor)) {
-		roles, err := rolesFor(ctx, conn, live, actor)
-		if err != nil {
-			return err
-		}
-		if err := conn.ExecAs(ctx, roles, byActor[actor]...); postgresql.Is(err, postgresql.DependentObjects) {
-			return fmt.Errorf("%w. %q has passed these privileges on, and Outboard does not revoke other roles' grants: revoke those first", err, live.role)
-		} else if err != nil {
+		if err := s.execAs(ctx, conn, actor, byActor[actor]); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// execAs runs statements with the rights of an owner.
+func (s *survey) execAs(ctx context.Context, conn *postgresql.Conn, actor string, statements []string) error {
+	roles, err := rolesFor(ctx, conn, s, actor)
+	if err != nil {
+		return err
+	}
+	if err = conn.ExecAs(ctx, roles, statements...); postgresql.Is(err, postgresql.DependentObjects) {
+		return fmt.Errorf("%w. %q has passed these privileges on, and Outboard does not revoke other roles' grants: revoke those first", err, s.role)
+	}
+	return err
 }
 
 // rolesFor adds the schema's owner to an actor that cannot use the schema.

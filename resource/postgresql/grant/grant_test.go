@@ -180,7 +180,7 @@ func TestWhatCannotBeGrantedOnIsRefusedAndShowsNoId(t *testing.T) {
 			`has no schema "absent"`:                with(on(onTable, "*", "SELECT"), "Schema", "absent"),
 			`the table "Orders" in`:                 on(onTable, "Orders", "SELECT"),
 			`the sequence "orders" in`:              on(onSequence, "orders", "USAGE"),
-			"spell its argument types":              on(onFunction, "add(int)", "EXECUTE"),
+			"check its argument types":              on(onFunction, "add(int)", "EXECUTE"),
 			`the role "absent" does not exist`:      with(on(onTable, "orders", "SELECT"), "Role", "absent"),
 			`the role "nobody" does not exist`:      with(on(onTable, "*", "SELECT"), "FutureObjectsOf", "nobody"),
 			`"owner" owns the table`:                with(on(onTable, "orders", "SELECT"), "Role", "owner"),

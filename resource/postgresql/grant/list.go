@@ -8,52 +8,34 @@ import (
 	"github.com/outboard-cfn/outboard/internal/db"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/sdk"
-	"github.com/outboard-cfn/outboard/sdk/fault"
 )
 
 func list(ctx context.Context, client *postgresql.Client, filter *Model, token string) ([]sdk.Object[Model], string, error) {
 	only := scopeOf(filter)
-	return db.Page(ctx, client.Config(), filter.Server, token, func(ctx context.Context, server string) ([]*Model, error) {
-		home, err := client.Connect(ctx, server)
-		if err != nil {
-			return nil, err
-		}
-		// A database that the admin cannot enter has no grants that Read could return.
-		databases, err := postgresql.Query[struct{ Name string }](ctx, home, `
-			SELECT datname AS name FROM pg_database
-			WHERE NOT datistemplate AND datallowconn AND datconnlimit NOT IN (0, -2) AND has_database_privilege(oid, 'CONNECT')
-				AND datname <> 'rdsadmin' AND $1 IN ('', datname::text)
-			ORDER BY datname`, only.database)
-		if err != nil {
-			return nil, err
-		}
-		var keys []*Model
-		for _, database := range databases {
-			conn, err := client.ConnectTo(ctx, server, database.Name)
-			if fault.Is(err, fault.NotFound) {
-				continue // dropped since
-			} else if err != nil {
-				return nil, err
-			}
+	return db.Page(ctx, client.Config(), filter.Server, token, func(ctx context.Context, server string) (keys []*Model, _ error) {
+		err := client.EachDatabase(ctx, server, only.database, func(conn *postgresql.Conn) error {
 			found, err := postgresql.Query[listed](ctx, conn, listQuery())
-			conn.Close()
-			if err != nil {
-				return nil, err
-			}
 			for _, row := range found {
 				role, creator := string(row.Role), string(row.Creator)
-				readable := row.ObjectType == onDatabase || conn.CheckVisible(role, creator) == nil
-				if !readable || home.ReservesRole(role) || only.role != "" && only.role != role {
-					continue
-				}
-				key := &Model{Server: &server, Role: &role, Database: &database.Name, ObjectType: &row.ObjectType, Schema: row.Schema, Object: row.Object}
+				key := &Model{Server: &server, Role: &role, Database: &conn.Database, ObjectType: &row.ObjectType, Schema: row.Schema, Object: row.Object}
 				if creator != "" {
 					key.FutureObjectsOf = &creator
 				}
-				keys = append(keys, key)
+				readable := row.ObjectType == onDatabase || conn.CheckVisible(role, creator) == nil
+				switch {
+				case conn.ReservesRole(role) || only.role != "" && only.role != role:
+				case readable && (row.Schema != nil || row.ObjectType == onDatabase):
+					keys = append(keys, key)
+				case permit(client, key) != nil:
+				case readable:
+					client.LeaveOut("default privileges for every schema, which no grant can hold", "database", conn.Database, "role", role)
+				default:
+					client.LeaveOut("a grant to a role whose name the database's encoding changes", "database", conn.Database, "role", role)
+				}
 			}
-		}
-		return keys, nil
+			return err
+		})
+		return keys, err
 	})
 }
 
@@ -71,13 +53,13 @@ const granteesQuery = `SELECT oid, rolname AS name FROM pg_roles WHERE rolname <
 // It leaves out what owners and PUBLIC have by default.
 func listQuery() string {
 	var objects []string
-	for _, objectType := range []string{onDatabase, onSchema, onTable, onSequence, onFunction} {
+	for _, objectType := range []string{onDatabase, onSchema, onTable, onSequence, onFunction, onType} {
 		objects = append(objects, fmt.Sprintf(`SELECT '%s' AS type, class, id, namespace, name, owner, acl FROM (%s) object`, objectType, objectsQuery(objectType)))
 	}
 	return fmt.Sprintf(`
 		WITH future AS (
 			SELECT DISTINCT type, namespace, grantee, owner FROM (%s) defaults, aclexplode(acl)
-			WHERE type IS NOT NULL AND namespace <> 0 AND grantee <> owner
+			WHERE grantee <> owner AND (namespace <> 0 AND type IS NOT NULL OR namespace = 0 AND (grantee <> 0 OR type IN ('TABLE', 'SEQUENCE')))
 		), present AS (
 			SELECT DISTINCT type, namespace, grantee, name FROM (%s) object, aclexplode(acl)
 			WHERE grantee <> owner AND (grantee <> 0 OR type IN ('TABLE', 'SEQUENCE')) AND NOT %s AND name <> '*'
@@ -89,6 +71,9 @@ func listQuery() string {
 			UNION ALL
 			SELECT type, namespace, grantee, CASE WHEN type NOT IN ('DATABASE', 'SCHEMA') THEN name END, NULL FROM present p
 			WHERE NOT EXISTS (SELECT FROM future f WHERE (f.type, f.namespace, f.grantee) = (p.type, p.namespace, p.grantee))
+			UNION ALL
+			SELECT DISTINCT 'COLUMN', relnamespace, grantee, relname::text, NULL::name FROM pg_attribute JOIN pg_class c ON c.oid = attrelid, aclexplode(attacl)
+			WHERE attacl IS NOT NULL AND NOT attisdropped AND grantee <> relowner AND c.oid >= 16384
 		)
 		SELECT encode(convert_to(role.name, getdatabaseencoding()), 'base64') AS role, type AS objecttype, nspname AS schema, object,
 			encode(convert_to(creator, getdatabaseencoding()), 'base64') AS creator

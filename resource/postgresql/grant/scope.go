@@ -16,6 +16,8 @@ const (
 	onTable    = "TABLE"
 	onSequence = "SEQUENCE"
 	onFunction = "FUNCTION"
+	onType     = "TYPE"
+	onColumn   = "COLUMN"
 )
 
 // everyObject is the Object that stands for all present and future ones.
@@ -43,6 +45,8 @@ func (s scope) level() db.Level {
 		level.All = []string{"SELECT", "UPDATE", "USAGE"}
 	case onFunction:
 		level.Others = []string{"EXECUTE"}
+	case onType:
+		level.Others = []string{"USAGE"}
 	}
 	return level
 }
@@ -70,6 +74,8 @@ func (s scope) String() string {
 		return fmt.Sprintf("the database %q", s.database)
 	case s.objectType == onSchema:
 		return fmt.Sprintf("the schema %q of the database %q", s.schema, s.database)
+	case s.objectType == onColumn:
+		return fmt.Sprintf("columns of the table %q in the schema %q of the database %q", s.object, s.schema, s.database)
 	case s.object == everyObject:
 		return fmt.Sprintf("%ss in the schema %q of the database %q", kind, s.schema, s.database)
 	default:
@@ -116,5 +122,22 @@ func validate(m *Model) (problems sdk.Problems) {
 	} else if s.object != "" && s.object != everyObject && (!strings.HasSuffix(s.object, ")") || strings.ContainsRune(s.object, 0)) {
 		problems.Add("Object", "needs the function's argument types, as in add(integer, integer) or refresh()")
 	}
+	if s.objectType == onColumn {
+		return append(problems, checkColumns(m)...)
+	}
+	if m.ColumnPrivileges != nil {
+		problems.Add("ColumnPrivileges", "needs ObjectType COLUMN: give the columns a grant of their own")
+	}
+	if m.Privileges == nil {
+		problems.Missing("Privileges", "is required")
+	}
 	return append(problems, s.level().Check("Privileges", m.Privileges)...)
+}
+
+func permit(client *postgresql.Client, m *Model) error {
+	names := db.Names{"Database": m.Database, "FutureObjectsOf": m.FutureObjectsOf}
+	if sdk.Value(m.Role) != postgresql.Public {
+		names["Role"] = m.Role
+	}
+	return client.Permit(m.Server, names)
 }

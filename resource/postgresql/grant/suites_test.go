@@ -24,17 +24,21 @@ func privilegesIn(t testing.TB, s postgresqltest.Server) []string {
 	return s.Query(t, "shop", `
 		SELECT name, grantee::regrole, privilege_type, is_grantable FROM (
 			SELECT relname::text AS name, relacl AS acl, relowner AS owner FROM pg_class WHERE oid >= 16384
+			UNION ALL SELECT attname, attacl, 0 FROM pg_attribute WHERE attrelid >= 16384
+			UNION ALL SELECT typname, typacl, typowner FROM pg_type WHERE oid >= 16384
 			UNION ALL SELECT proname, proacl, proowner FROM pg_proc WHERE oid >= 16384
 			UNION ALL SELECT nspname, nspacl, nspowner FROM pg_namespace WHERE nspname = 'public' OR oid >= 16384
 			UNION ALL SELECT concat_ws(' ', 'future', defaclrole::regrole, defaclobjtype), defaclacl, 0 FROM pg_default_acl
 		) objects, aclexplode(acl) WHERE grantee NOT IN (0, owner) ORDER BY 1, 2, 3`)
 }
 
+var required = map[string]string{"Privileges": "all but a COLUMN grant need it", "ColumnPrivileges": "a COLUMN grant needs it"}
+
 func TestSuites(t *testing.T) {
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
-		openShop(t, s, "CREATE TABLE orders (id serial)", "CREATE VIEW totals AS SELECT 1", "SET ROLE migrator", "CREATE TABLE items ()",
+		openShop(t, s, "CREATE TABLE orders (id serial, total int)", "CREATE DOMAIN cents AS int", "CREATE VIEW totals AS SELECT 1", "SET ROLE migrator", "CREATE TABLE items ()",
 			`GRANT SELECT ON items TO "Reader"`, "CREATE FUNCTION add(a int, b int) RETURNS int RETURN a + b")
-		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, Required: required, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Exec(stage, "shop", "DROP OWNED BY reader")
 			// Both drifts hit one object, which is the hardest for a grant on all tables to notice.
 			byHand := func(live typetest.Model, onTable, onDatabase string) {
@@ -55,6 +59,7 @@ func TestSuites(t *testing.T) {
 							byHand(live, "GRANT TRUNCATE ON orders TO reader", "GRANT CREATE ON DATABASE shop TO reader")
 						}
 					},
+					"ColumnPrivileges": func(typetest.Model) { s.Exec(stage, "shop", "GRANT INSERT (total) ON orders TO reader") },
 					"GrantOption": func(live typetest.Model) {
 						if live["GrantOption"] == true {
 							byHand(live, `REVOKE GRANT OPTION FOR ALL ON ALL TABLES IN SCHEMA public FROM reader;
@@ -81,6 +86,8 @@ func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 		{"ObjectType": onSequence, "Schema": "public", "Object": "*", "FutureObjectsOf": "migrator"},
 		{"ObjectType": onFunction, "Schema": "public", "Object": "add(integer, integer)"},
 		{"ObjectType": onFunction, "Schema": "public", "Object": "*"},
+		{"ObjectType": onType, "Schema": "public", "Object": "cents"},
+		{"ObjectType": onType, "Schema": "public", "Object": "*"},
 	}
 	m := scopes[r.IntN(len(scopes))]
 	if previous != nil {

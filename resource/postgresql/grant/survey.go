@@ -83,7 +83,7 @@ func takeSurvey(ctx context.Context, conn *postgresql.Conn, s scope) (*survey, e
 	case s.object == everyObject:
 		live.chooseFuture(cmp.Or(s.creator, found.DatabaseOwner), found.HasFuture)
 	case len(found.Present) == 0 && s.objectType == onFunction:
-		return nil, fault.New(fault.NotFound, "%s does not exist: spell its argument types in full, as in add(integer, character varying, public.mood)", s)
+		return nil, fault.New(fault.NotFound, "%s does not exist: check its argument types, and put the schema before one that is neither there nor in public", s)
 	case len(found.Present) == 0:
 		return nil, fault.New(fault.NotFound, "%s does not exist", s)
 	case len(live.present) == 0:
@@ -132,7 +132,6 @@ func (s *survey) checkHeld() error {
 	return nil
 }
 
-// checkFree fails unless a new grant can have the scope to itself.
 func (s *survey) checkFree() error {
 	const why = "Two grants may not overlap, since deleting one would strip the other"
 	switch i := slices.IndexFunc(s.present, holdsAny); {
@@ -154,17 +153,15 @@ func (s *survey) checkFree() error {
 	return nil
 }
 
-// shows reports whether the scope looks as a Create with this goal leaves it. Objects that others
-// made since do not count.
-func (s *survey) shows(want goal) bool {
+// shows overlooks the objects that others have made since.
+func (s *survey) shows(m *Model) bool {
+	want := s.goalOf(m)
 	if s.object == everyObject {
 		return s.future != nil && len(want.steps(*s.future)) == 0
 	}
 	return len(s.defaults) == 0 && len(want.steps(s.present[0])) == 0
 }
 
-// hasOptionThroughout reports whether the role may pass on all that it holds. Only then does an update
-// that leaves GrantOption out keep it, or one stray option would spread to every object and privilege.
 func (s *survey) hasOptionThroughout() bool {
 	return slices.ContainsFunc(s.covered(), holdsAny) && !slices.ContainsFunc(s.covered(), func(t target) bool {
 		held, grantable := t.privileges()
@@ -172,10 +169,11 @@ func (s *survey) hasOptionThroughout() bool {
 	})
 }
 
-// summary returns the grant as Read reports it. Where the objects disagree, no plain list could be
+// model is the grant as Read reports it. Where the objects disagree, no plain list could be
 // trusted to differ from the template's, so such a privilege is annotated, and always shows as drift.
-func (s *survey) summary() (privileges []string, option bool) {
-	var anywhere []string
+func (s *survey) model() *Model {
+	var anywhere, privileges []string
+	option := false
 	for _, t := range s.covered() {
 		held, grantable := t.privileges()
 		anywhere, option = append(anywhere, held...), option || len(grantable) > 0
@@ -198,7 +196,7 @@ func (s *survey) summary() (privileges []string, option bool) {
 		}
 		privileges = append(privileges, privilege)
 	}
-	return s.level().Fold(privileges), option
+	return &Model{Privileges: s.level().Fold(privileges), GrantOption: &option}
 }
 
 // surveyQuery takes the role, database, schema, object and creator. Objects with equal ACLs are

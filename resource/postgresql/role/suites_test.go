@@ -11,14 +11,16 @@ import (
 	"github.com/outboard-cfn/outboard/sdk/typetest"
 )
 
+var beyondTheAdmin = map[string]string{"BypassRls": "only a superuser can repair it; see TestWhatOnlyASuperuserCanChange", "Superuser": "likewise"}
+
 func TestSuites(t *testing.T) {
 	postgresqltest.Each(t, func(t *testing.T, s postgresqltest.Server) {
 		s.OfferIAM(t)
-		fixtures := []string{"readers", "writers", "auditors", "intruders", "Shop_App"}
+		fixtures := []string{"readers", "writers", "auditors", "intruders", "Shop_App", replicationRole}
 		for _, name := range fixtures {
 			s.AsAdmin(t, "", "CREATE ROLE "+postgresql.Ident(name))
 		}
-		typetest.Run(t, typetest.Subject{Type: Type, Start: func(stage *typetest.Stage) typetest.Vendor {
+		typetest.Run(t, typetest.Subject{Type: Type, NoDrift: beyondTheAdmin, Start: func(stage *typetest.Stage) typetest.Vendor {
 			s.Keep(stage, append(fixtures, iamRole)...)
 			// flip runs one statement where the property is true, and the other where it is not.
 			flip := func(property, ifTrue, otherwise string) func(typetest.Model) {
@@ -39,6 +41,9 @@ func TestSuites(t *testing.T) {
 					"CreateRole":        flip("CreateRole", "ALTER ROLE %s NOCREATEROLE", "ALTER ROLE %s CREATEROLE"),
 					"IamAuthentication": flip("IamAuthentication", "REVOKE rds_iam FROM %s", "GRANT rds_iam TO %s"),
 					"ConnectionLimit":   flip("", "", "ALTER ROLE %s CONNECTION LIMIT 777"),
+					"Replication":       flip("Replication", "REVOKE rds_replication FROM %s", "GRANT rds_replication TO %s"),
+					"ValidUntil":        flip("", "", "ALTER ROLE %s VALID UNTIL '2001-02-03 04:05:06+07'"),
+					"Settings":          flip("", "", "ALTER ROLE %s SET work_mem = '7MB'"),
 					"MemberOf":          flip("", "", "GRANT intruders TO %s"),
 				},
 				Random: random,
@@ -60,6 +65,10 @@ func random(r *rand.Rand, previous typetest.Model) typetest.Model {
 	}
 	dbstack.Maybe(r, m, "ConnectionLimit", -1, 0, 20)
 	dbstack.Maybe(r, m, "MemberOf", []any{}, []any{"readers"}, []any{"writers", "auditors", "readers"})
+	dbstack.Maybe(r, m, "Replication", true, false)
+	dbstack.Maybe(r, m, "ValidUntil", forever, "1999-12-31T23:59:59Z")
+	dbstack.Maybe(r, m, "Settings", []any{}, []any{typetest.Model{"Name": "application_name", "Value": "a=b, 'c' \\"}},
+		[]any{typetest.Model{"Name": "search_path", "Value": postgresql.Ident("X"+dbstack.AwkwardText(r)[1:]) + ", public"}})
 	dbstack.Maybe(r, m, "ReassignOwnedTo", "readers")
 	return m
 }

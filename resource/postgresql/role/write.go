@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/db"
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/resource/postgresql"
 	"github.com/outboard-cfn/outboard/sdk"
 	"github.com/outboard-cfn/outboard/sdk/fault"
@@ -27,13 +28,16 @@ func create(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return err
 	}
 	return conn.Transact(ctx, func() error {
-		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true}, change,
-			"CREATE ROLE "+postgresql.Ident(*change.Desired.Name), stampStatement(change))
+		return alter(ctx, conn, &role{ConnectionLimit: -1, Inherit: true, ValidUntil: forever, Comment: change.Stamp}, change,
+			"CREATE ROLE "+postgresql.Ident(*change.Desired.Name), commentStatement(*change.Desired.Name, change.Stamp, false))
 	})
 }
 
-func stampStatement(change *sdk.Change[Model]) string {
-	return "COMMENT ON ROLE " + postgresql.Ident(*change.Desired.Name) + " IS " + postgresql.Literal(change.Stamp)
+func commentStatement(name, text string, noted bool) string {
+	if noted {
+		text += replicationNote
+	}
+	return "COMMENT ON ROLE " + postgresql.Ident(name) + " IS " + postgresql.Literal(text)
 }
 
 func restamp(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
@@ -41,7 +45,13 @@ func restamp(ctx context.Context, client *postgresql.Client, change *sdk.Change[
 	if err != nil {
 		return err
 	}
-	return conn.Transact(ctx, func() error { return conn.Exec(ctx, stampStatement(change)) })
+	return conn.Transact(ctx, func() error {
+		live, err := get(ctx, conn, *change.Desired.Name)
+		if err != nil {
+			return err
+		}
+		return conn.Exec(ctx, commentStatement(*change.Desired.Name, change.Stamp, live.noted()))
+	})
 }
 
 func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
@@ -50,12 +60,32 @@ func update(ctx context.Context, client *postgresql.Client, change *sdk.Change[M
 		return err
 	}
 	return conn.Transact(ctx, func() error {
+		if err := demote(ctx, conn, change); err != nil {
+			return err
+		}
 		live, err := getToChange(ctx, conn, *change.Desired.Name)
 		if err != nil {
 			return err
 		}
 		return alter(ctx, conn, live, change)
 	})
+}
+
+// demote undoes SUPERUSER on a role that Outboard made, if the template says so and the admin can.
+func demote(ctx context.Context, conn *postgresql.Conn, change *sdk.Change[Model]) error {
+	if change.Desired.Superuser == nil {
+		return nil
+	}
+	name := *change.Desired.Name
+	live, err := get(ctx, conn, name)
+	if err != nil || !live.Super || !engine.IsStamp(live.stamp()) || conn.ReservesRole(name) {
+		return err
+	}
+	statement := "ALTER ROLE " + postgresql.Ident(name) + " NOSUPERUSER"
+	if err = conn.Exec(ctx, statement); fault.Is(err, fault.AccessDenied) {
+		return fault.New(fault.AccessDenied, "%q has been made a superuser, which only another superuser can undo: have one run %s, and deploy again", name, statement)
+	}
+	return err
 }
 
 // getToChange is get for a role that a template may change. One that imported the admin must not
@@ -72,7 +102,14 @@ func getToChange(ctx context.Context, conn *postgresql.Conn, name string) (*role
 // alter runs the given statements, then those that make live match the change. It needs a transaction.
 func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *sdk.Change[Model], statements ...string) error {
 	want, name := change.Desired, postgresql.Ident(*change.Desired.Name)
-	groups := groupsOf(live, want)
+	replicates, err := replicationOf(ctx, conn, live, want)
+	if err != nil {
+		return err
+	}
+	if slices.Contains(want.MemberOf, replicationRole) && !isSet(want.Replication) {
+		change.Unobservable("Replication") // A template that moves it to MemberOf gets its default.
+	}
+	groups := replicates.apply(groupsOf(live, want))
 	join, leave := db.Without(groups, live.MemberOf), db.Without(live.MemberOf, groups)
 
 	// The admin is no member of a role that these statements create.
@@ -82,7 +119,7 @@ func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *sdk.C
 		}
 	}
 
-	options := attributes(live, change)
+	options := attributes(live, change, replicates)
 	switch previous := change.Previous.Password; {
 	case slices.Contains(join, iamRole):
 		options = append(options, "PASSWORD NULL") // or it would work again when IAM is turned off
@@ -108,19 +145,43 @@ func alter(ctx context.Context, conn *postgresql.Conn, live *role, change *sdk.C
 	for _, group := range leave {
 		statements = append(statements, "REVOKE "+postgresql.Ident(group)+" FROM "+name)
 	}
+	if replicates.noted != live.noted() {
+		statements = append(statements, commentStatement(*want.Name, live.stamp(), replicates.noted))
+	}
+	if err := conn.Exec(ctx, statements...); err != nil {
+		return explain(err)
+	}
+	return configure(ctx, conn, live, want)
+}
 
-	err := conn.Exec(ctx, statements...)
+func configure(ctx context.Context, conn *postgresql.Conn, live *role, want *Model) error {
+	statements := postgresql.SettingStatements("ROLE "+postgresql.Ident(*want.Name), live.Settings, want.Settings)
+	if len(statements) == 0 {
+		return nil
+	}
+	if err := conn.Exec(ctx, statements...); err != nil {
+		return fmt.Errorf("Settings: %w", err)
+	}
+	live, err := get(ctx, conn, *want.Name)
+	if err != nil {
+		return err
+	}
+	return postgresql.CheckSpelling(live.Settings, want.Settings)
+}
+
+func explain(err error) error {
 	switch {
 	case postgresql.Is(err, postgresql.UndefinedObject):
 		return fmt.Errorf("MemberOf: %w. Create that role first, and name it with Fn::GetAtt RoleName", err)
 	case fault.Is(err, fault.AccessDenied):
-		return fmt.Errorf("%w. The admin needs CREATEROLE and, from PostgreSQL 16, the ADMIN option on this role and on those of MemberOf. It can end only memberships that it granted", err)
+		return fmt.Errorf("%w. The admin needs CREATEROLE and, from PostgreSQL 16, the ADMIN option on this role and on those of MemberOf. It can end only memberships that it granted. "+
+			"To change Replication or BypassRls it must have that itself, and before 16 be a superuser", err)
 	}
 	return err
 }
 
 // attributes names only what differs, because the server checks the admin's right to each one named.
-func attributes(live *role, change *sdk.Change[Model]) (options []string) {
+func attributes(live *role, change *sdk.Change[Model], replicates replication) (options []string) {
 	flag := func(keyword string, live bool, want *bool) {
 		switch {
 		case want == nil || *want == live:
@@ -134,6 +195,11 @@ func attributes(live *role, change *sdk.Change[Model]) (options []string) {
 	flag("LOGIN", live.Login, loginOf(want, change.Previous))
 	flag("CREATEDB", live.CreateDb, want.CreateDb)
 	flag("CREATEROLE", live.CreateRole, want.CreateRole)
+	flag("REPLICATION", live.Replication, replicates.attribute)
+	flag("BYPASSRLS", live.BypassRls, want.BypassRls)
+	if want.ValidUntil != nil && *want.ValidUntil != live.ValidUntil {
+		options = append(options, "VALID UNTIL "+postgresql.Literal(*want.ValidUntil))
+	}
 	if want.ConnectionLimit != nil && *want.ConnectionLimit != live.ConnectionLimit {
 		options = append(options, fmt.Sprintf("CONNECTION LIMIT %d", *want.ConnectionLimit))
 	}

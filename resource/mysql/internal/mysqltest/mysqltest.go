@@ -95,6 +95,8 @@ func (s Server) Keep(t testing.TB, names ...string) {
 		UNION ALL SELECT 'USER', CAST(User AS BINARY), Host FROM mysql.user WHERE User NOT IN `+ownUsers+` ORDER BY 1`) {
 		switch cells := strings.Split(line, "\t"); {
 		case slices.Contains(names, cells[1]):
+		case cells[0] == "USER" && cells[2] == "" && s.IsMariaDB():
+			statements = append(statements, "DROP ROLE "+Quote(cells[1]))
 		case cells[0] == "USER":
 			statements = append(statements, "DROP USER "+Quote(cells[1])+"@"+Quote(cells[2]))
 		default:
@@ -129,6 +131,14 @@ func (s Server) Try(user, password string, statements ...string) error {
 	return nil
 }
 
+// AsAdmin runs statements as a person with the admin's password would.
+func (s Server) AsAdmin(t testing.TB, statements ...string) {
+	t.Helper()
+	if err := s.Try(s.Admin.Name, s.Admin.Password, statements...); err != nil {
+		t.Fatalf("%q: %v", statements, err)
+	}
+}
+
 // Allows fails the test unless a user that has Password can run the statements.
 func (s Server) Allows(t testing.TB, user string, statements ...string) {
 	t.Helper()
@@ -141,7 +151,7 @@ func (s Server) Allows(t testing.TB, user string, statements ...string) {
 func (s Server) Denies(t testing.TB, user string, statements ...string) {
 	t.Helper()
 	for _, statement := range statements {
-		if err := s.Try(user, Password, statement); !slices.Contains([]int{1044, 1142, 1143, 1227}, Number(err)) {
+		if err := s.Try(user, Password, statement); !slices.Contains([]int{1044, 1142, 1143, 1227, 1370}, Number(err)) {
 			t.Errorf("%q ran %q: got %v, want access denied", user, statement, err)
 		}
 	}
@@ -158,8 +168,9 @@ func Number(err error) int {
 // Inventory describes every database, table, user and privilege, but no stamp or salted hash.
 func (s Server) Inventory(t testing.TB) []string {
 	t.Helper()
-	locked := "account_locked"
+	locked, roles := "account_locked", [2]string{"'member', TO_USER, TO_HOST, FROM_USER", "mysql.role_edges"}
 	if s.IsMariaDB() {
+		roles = [2]string{"'member', User, Host, Role", "mysql.roles_mapping"}
 		locked = "(SELECT JSON_CONTAINS(Priv, 'true', '$.account_locked') FROM mysql.global_priv g WHERE g.User = u.User AND g.Host = u.Host) IS TRUE"
 	}
 	var selects []string
@@ -168,6 +179,8 @@ func (s Server) Inventory(t testing.TB) []string {
 		{"'table', table_schema, table_name", "information_schema.tables WHERE table_schema NOT IN " + ownDatabases},
 		{"'user', User, Host, plugin, ssl_type, max_user_connections, " + locked, "mysql.user u WHERE User NOT IN " + ownUsers},
 		{"'grant', grantee, privilege_type, is_grantable", "information_schema.user_privileges WHERE SUBSTRING_INDEX(SUBSTRING(grantee, 2), '''@', 1) NOT IN " + ownUsers},
+		roles,
+		{"'grant', User, Host, Db, Routine_name, Proc_priv", "mysql.procs_priv WHERE User NOT IN " + ownUsers},
 		{"'grant', User, Host, Db, Grant_priv", "mysql.db WHERE User NOT IN " + ownUsers},
 		{"'grant', grantee, table_schema, privilege_type", "information_schema.schema_privileges WHERE table_schema NOT IN " + ownDatabases},
 		{"'grant', User, Host, Db, Table_name, Table_priv", "mysql.tables_priv WHERE User NOT IN " + ownUsers},

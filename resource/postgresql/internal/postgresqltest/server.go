@@ -134,11 +134,24 @@ func (s Server) Psql(role, password string) error {
 func (s Server) Inventory(t testing.TB) []string {
 	t.Helper()
 	return s.Query(t, "", `
-		SELECT concat_ws(' ', 'role', rolname, rolcanlogin, rolcreatedb, rolcreaterole, rolconnlimit, rolpassword IS NOT NULL) FROM pg_authid WHERE oid >= 16384
+		SELECT concat_ws(' ', 'role', rolname, rolcanlogin, rolcreatedb, rolcreaterole, rolconnlimit, rolpassword IS NOT NULL,
+			rolreplication, rolbypassrls, nullif(rolvaliduntil, 'infinity')) FROM pg_authid WHERE oid >= 16384
 		UNION ALL SELECT concat_ws(' ', member::regrole, 'in', roleid::regrole, to_jsonb(m) - '{oid, roleid, member, grantor}'::text[])
 			FROM pg_auth_members m WHERE member >= 16384
 		UNION ALL SELECT concat_ws(' ', 'database', datname, datdba::regrole, pg_encoding_to_char(encoding), datcollate, datconnlimit) FROM pg_database
+		UNION ALL SELECT concat_ws(' ', 'setting', setrole::regrole, datname, setting)
+			FROM pg_db_role_setting LEFT JOIN pg_database d ON d.oid = setdatabase, unnest(setconfig) setting
 		UNION ALL SELECT concat_ws(' ', 'on', datname, grantee::regrole, privilege_type, is_grantable)
 			FROM pg_database, aclexplode(coalesce(datacl, acldefault('d', datdba))) WHERE grantee <> datdba AND grantee <> $1::regrole
 		ORDER BY 1`, s.Admin.Name)
+}
+
+// OpenShop makes the database shop, closed to all but the admin and its owner, and more roles. The admin
+// made them all, and is a member of none.
+func (s Server) OpenShop(t testing.TB, roles ...string) {
+	t.Helper()
+	for _, role := range append(roles, "owner") {
+		s.AsAdmin(t, "", Role(role))
+	}
+	s.Exec(t, "", "CREATE DATABASE shop OWNER owner", "REVOKE ALL ON DATABASE shop FROM PUBLIC", "GRANT CONNECT ON DATABASE shop TO "+s.Admin.Name)
 }
