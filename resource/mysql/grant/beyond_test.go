@@ -50,6 +50,12 @@ func TestDynamicPrivileges(t *testing.T) {
 			return
 		}
 		before := s.Inventory(t)
+		if s.HasPartialRevokes() { // This admin may not write to mysql, and so passes on only what it holds.
+			_, err := s.Create(backup)
+			s.Refused(err, fault.AccessDenied, "each privilege that it uses or passes on")
+			s.Unchanged(t, before)
+			return
+		}
 		_, err := s.Create(on("*", "*", "BAKUP_ADMIN"))
 		s.Refused(err, fault.InvalidRequest, "SHOW PRIVILEGES")
 

@@ -36,11 +36,17 @@ func TestAClosedDatabaseIsNeverOpen(t *testing.T) {
 
 func TestAnICULocaleDecidesTheOrder(t *testing.T) {
 	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
-		id := s.MustCreate(dbstack.Model{"Name": "shop", "IcuLocale": "sv-SE"})
+		id, err := s.Create(dbstack.Model{"Name": "shop", "IcuLocale": "sv-SE"})
+		if len(s.Query(t, "", "SELECT 1 FROM pg_collation WHERE collprovider = 'i' AND collname <> 'unicode'")) == 0 {
+			s.Refused(err, fault.InvalidRequest, "ICU is not supported") // by some builds
+			return
+		}
+		s.Must(err)
 		s.Reads(id, "IcuLocale", `"sv-SE"`)
 		if got := s.Query(t, "shop", "SELECT string_agg(letter, '' ORDER BY letter) FROM unnest('{ä,Z,a}'::text[]) letter"); got[0] != "aZä" {
 			t.Errorf("the order is %s", got)
 		}
+		s.Must(s.Update(id, dbstack.Model{"Name": "shop", "IcuLocale": "sv-SE"}, dbstack.Model{"Name": "shop", "IcuLocale": "sv-SE", "ConnectionLimit": 5}))
 		if before := s.Inventory(t); s.Major() >= 16 {
 			_, err := s.Create(dbstack.Model{"Name": "other", "IcuLocale": "sv_SE"})
 			if s.Refused(err, fault.InvalidRequest, "would read back as sv-SE"); !slices.Equal(before, s.Inventory(t)) {
