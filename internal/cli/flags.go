@@ -6,10 +6,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/spf13/cobra"
+
+	"github.com/outboard-cfn/outboard/internal/cli/template"
 )
 
 // format is the value of --output.
@@ -28,6 +31,21 @@ func (f *format) Set(value string) error {
 		return errors.New("use text or json")
 	}
 	*f = format(value)
+	return nil
+}
+
+// parallelism is the value of --parallelism.
+type parallelism int
+
+func (p *parallelism) String() string { return strconv.Itoa(int(*p)) }
+func (p *parallelism) Type() string   { return "number" }
+
+func (p *parallelism) Set(value string) error {
+	n, err := strconv.Atoi(value)
+	if err != nil || n < 1 || n > template.MaxResources {
+		return fmt.Errorf("use a number from 1 to %d", template.MaxResources)
+	}
+	*p = parallelism(n)
 	return nil
 }
 

@@ -61,6 +61,7 @@ and prints a template that "outboard import" accepts.`,
 		},
 	}
 	a.vendorFlags(command, &flags)
+	flags.parallelismFlag(command)
 	command.Flags().StringArrayVar(&filters, "filter", nil, "keep the objects with this part of the Id, as `PROPERTY=VALUE`")
 	command.Flags().BoolVar(&asTemplate, "template", false, "read each object, and print a template")
 	return command

@@ -23,6 +23,7 @@ import (
 // runFlags are the flags of the commands that call handlers. Each command has those it needs.
 type runFlags struct {
 	state                                               string
+	parallelism                                         parallelism
 	parameters, values, references, retain, forceDelete []string
 }
 
@@ -33,7 +34,13 @@ func (a *app) vendorFlags(command *cobra.Command, f *runFlags) {
 	command.Flags().StringArrayVar(&f.references, "resolve", nil, "answer a {{resolve:...}} without AWS, as `REFERENCE=VALUE`")
 }
 
+func (f *runFlags) parallelismFlag(command *cobra.Command) {
+	f.parallelism = stack.DefaultParallelism
+	command.Flags().Var(&f.parallelism, "parallelism", "work on this many resources at once")
+}
+
 func (f *runFlags) stateFlag(command *cobra.Command) {
+	f.parallelismFlag(command)
 	command.Flags().StringVar(&f.state, "state", "", "state `file` (default: .outboard/TEMPLATE.json beside the template)")
 }
 
@@ -152,7 +159,7 @@ func (a *app) readConfig() (json.RawMessage, error) {
 
 // withRunner shows progress for the length of work, and returns the events beside work's error.
 func (a *app) withRunner(ctx context.Context, f *runFlags, work func(*stack.Runner) error) ([]stack.Event, error) {
-	options := stack.Options{Catalog: a.Catalog, Env: a.Env, Retain: names(f.retain), ForceDelete: names(f.forceDelete)}
+	options := stack.Options{Catalog: a.Catalog, Env: a.Env, Parallelism: int(f.parallelism), Retain: names(f.retain), ForceDelete: names(f.forceDelete)}
 	var err error
 	if options.Config, err = a.readConfig(); err != nil {
 		return nil, err

@@ -166,6 +166,7 @@ func (c *call) report(err error) Event {
 		ResourceModel:        c.declared, // with write-only values, as it becomes the next call's properties
 		CallbackContext:      c.state.callbackContext(),
 		CallbackDelaySeconds: max(1, int64((wait.delay+time.Second-1)/time.Second)),
+		Checkpoint:           wait.delay == 0,
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 
 // attempt is what this call's tries have heard from the Create handler.
 type attempt struct {
-	// accepted means that it succeeded, and unanswered that it may have.
-	accepted, unanswered bool
+	// sent means that it was run, accepted that it succeeded, and unanswered that it may have.
+	sent, accepted, unanswered bool
 }
 
 // createAssigned is for an object whose id the vendor chooses. There is no Id to show, and so no
@@ -43,8 +43,13 @@ func (c *call) createAssigned(ctx context.Context) error {
 func (c *call) makeOne(ctx context.Context) (fresh bool, err error) {
 	made := c.state.ID
 	var refusal error
+	// With no earlier try and no twin there is nothing to find, and a search may read every object.
+	alone := c.request.Alone && c.identity.Kind == Stamped && !c.attempt.sent
 	if made == "" {
-		own, err := c.findOwn(ctx)
+		var own []Object
+		if !alone {
+			own, err = c.findOwn(ctx)
+		}
 		switch {
 		case err != nil:
 			return false, err
@@ -62,12 +67,12 @@ func (c *call) makeOne(ctx context.Context) (fresh bool, err error) {
 	if refusal != nil && (made != "" || !fault.Is(refusal, fault.AlreadyExists) && !fault.Is(refusal, fault.InvalidRequest)) {
 		return false, refusal
 	}
-	if c.identity.Kind == Stamped {
+	if c.identity.Kind == Stamped && (!alone || made == "") {
 		if err := retry.Sleep(ctx, settling); err != nil {
 			return false, err
 		}
 	} else if c.state.ID != "" {
-		return fresh, nil // a unique name admits no twin
+		return fresh, nil // it can have no twin
 	}
 	own, err := c.findOwn(ctx)
 	switch {
@@ -92,7 +97,7 @@ func (c *call) marked() properties {
 // send runs Create, and notes the id however that ends.
 func (c *call) send(ctx context.Context) error {
 	step, err := c.change(ctx, c.definition.Create, c.marked(), nil)
-	c.attempt.accepted = err == nil
+	c.attempt.sent, c.attempt.accepted = true, err == nil
 	c.attempt.unanswered = c.attempt.unanswered || fault.CodeOf(err).Transient()
 	c.adopt(step.Desired)
 	return err

@@ -25,6 +25,9 @@ type Event struct {
 	// Stamp is that of a successful call's object, NoStamp, or "" if there is nothing to tell. It is
 	// for the command, which remembers it. CloudFormation does not get it.
 	Stamp string `json:"-"`
+	// Checkpoint says that the callback is only there to get the context saved, and need not wait.
+	// That, too, is for the command: CloudFormation's least delay is a second.
+	Checkpoint bool `json:"-"`
 }
 
 // Status says whether an operation has ended, and how.

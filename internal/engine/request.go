@@ -48,6 +48,9 @@ type Request struct {
 	// ExactPrevious says that a secret which is the same in both is unchanged. CloudFormation cannot
 	// say so: it resolves the old dynamic references anew.
 	ExactPrevious bool
+	// Alone says that no call with this Token came before, and that none will overlap this one.
+	// CloudFormation cannot say so either: it may deliver a first call twice.
+	Alone bool
 	// Config is the whole configuration document, its dynamic references resolved.
 	Config          json.RawMessage
 	CallbackContext map[string]any

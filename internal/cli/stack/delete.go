@@ -69,7 +69,7 @@ func (s *stack) remove(ctx context.Context, records []record) error {
 	var mu sync.Mutex
 	failures := map[string]error{}
 	for {
-		err := walk(ctx, records, func(r, earlier record) bool { return earlier.needs(r) }, func(r record) error {
+		err := walk(ctx, s.slots, records, func(r, earlier record) bool { return earlier.needs(r) }, func(r record) error {
 			mu.Lock()
 			err := failures[r.ID]
 			mu.Unlock()
@@ -122,10 +122,7 @@ func (s *stack) forget(ctx context.Context, r record, found finding) error {
 	if err := s.dispose(ctx, r, found); err != nil {
 		return err
 	}
-	return s.save(func(state *state) {
-		state.Resources = slices.DeleteFunc(state.Resources, withID(r.ID))
-		state.Retired = slices.DeleteFunc(state.Retired, withID(r.ID))
-	})
+	return s.amend(amendment{Forgotten: r.ID})
 }
 
 // dispose deletes an object, or lets it go. It keeps no journal, since a Delete can start afresh.
@@ -158,7 +155,7 @@ func (s *stack) dispose(ctx context.Context, r record, found finding) error {
 	}
 
 	s.emit(r.Resource, "DELETE_IN_PROGRESS", "%s", r.ID)
-	event, err := s.run(ctx, op, s.progress(r.Resource, "DELETE"))
+	event, err := s.run(ctx, op, true, s.progress(r.Resource, "DELETE"))
 	if failure := engine.ErrorOf(event); !fault.Is(failure, fault.NotFound) {
 		err = errors.Join(err, s.advise(r, failure))
 	}

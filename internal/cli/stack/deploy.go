@@ -14,7 +14,7 @@ import (
 // After a failure it rolls back. When ctx ends it stops where it is, for the next run to take up.
 func (r *Runner) Deploy(ctx context.Context, path string, source Source) (outputs map[string]any, err error) {
 	err = r.locked(path, func(s *stack) error {
-		d, err := s.bind(source)
+		d, err := s.bind(ctx, source, true)
 		if err != nil {
 			return err
 		}
@@ -75,9 +75,9 @@ func (d *deployment) deploy(ctx context.Context) error {
 // applyAll takes every resource's step, and commits them or rolls them back.
 func (d *deployment) applyAll(ctx context.Context, plan *Plan, outdated bool) error {
 	if d.state.Journal == nil {
-		d.state.Journal = &journal{Fingerprint: d.fingerprint}
+		d.state.Journal, d.appendable = &journal{Fingerprint: d.fingerprint}, false // saved with the first step
 	}
-	err := walk(ctx, d.resources, d.follows, func(r *template.Resource) error {
+	err := walk(ctx, d.slots, d.resources, d.follows, func(r *template.Resource) error {
 		planned, _ := find(plan.Changes, r.Name)
 		return d.apply(ctx, r, planned.live, outdated)
 	})
@@ -188,7 +188,7 @@ func (d *deployment) resumable(ctx context.Context, name string) (step, error) {
 	if live, _, err := d.readOwn(ctx, st.record); live != nil || err != nil {
 		return st, err
 	}
-	return step{}, d.save(func(state *state) { state.dropStep(name) })
+	return step{}, d.amend(amendment{Undone: name})
 }
 
 func (d *deployment) stepped(name string) bool {
@@ -235,6 +235,6 @@ func (d *deployment) commit() error {
 	retired := slices.DeleteFunc(d.retiring(), func(r record) bool { return slices.ContainsFunc(resources, withID(r.ID)) })
 	return d.save(func(state *state) {
 		state.Resources, state.Retired, state.Journal = resources, retired, nil
-		state.Configurations = d.configurations()
+		state.Configurations, state.Digests.Groups = d.configurations(), d.groups
 	})
 }

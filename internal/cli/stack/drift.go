@@ -40,7 +40,7 @@ func (r *Runner) Drift(ctx context.Context, path string) ([]Drift, error) {
 	}
 	report := make([]Drift, len(s.state.Resources))
 	findings := make([]finding, len(report))
-	err = walk(ctx, s.state.Resources, independent, func(r record) error {
+	err = walk(ctx, s.slots, s.state.Resources, independent, func(r record) error {
 		i := slices.IndexFunc(s.state.Resources, withID(r.ID))
 		event, err := s.read(ctx, r.Object)
 		if report[i], findings[i].stamp = s.drift(r, event.ResourceModel), event.Stamp; err != nil {

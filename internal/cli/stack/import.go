@@ -20,7 +20,7 @@ func (r *Runner) Import(ctx context.Context, path string, source Source, ids map
 		if s.state.Journal != nil {
 			return errors.New("a deployment has not ended; deploy again or delete before importing")
 		}
-		d, err := s.bind(source)
+		d, err := s.bind(ctx, source, true)
 		if err != nil {
 			return err
 		}
@@ -32,7 +32,7 @@ func (r *Runner) Import(ctx context.Context, path string, source Source, ids map
 			return err
 		}
 		found := make([]record, len(d.resources))
-		err = walk(ctx, d.resources, d.follows, func(r *template.Resource) (err error) {
+		err = walk(ctx, d.slots, d.resources, d.follows, func(r *template.Resource) (err error) {
 			if id, wanted := ids[r.Name]; wanted {
 				if found[slices.Index(d.resources, r)], err = d.locate(ctx, r, id); err != nil {
 					return fmt.Errorf("%s: %w", r.Name, err)

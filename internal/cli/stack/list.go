@@ -45,7 +45,7 @@ func (r *Runner) List(ctx context.Context, t *engine.Type, filter map[string]any
 // Describe gives each object all the properties that a template may declare, and drops any object
 // that has gone since it was listed.
 func (r *Runner) Describe(ctx context.Context, objects []*Listed) ([]*Listed, error) {
-	err := walk(ctx, objects, independent, func(object *Listed) error {
+	err := walk(ctx, r.slots, objects, independent, func(object *Listed) error {
 		live, err := r.Read(ctx, object.Object)
 		if err != nil {
 			return fmt.Errorf("%s: %w", object.ID, err)

@@ -59,7 +59,7 @@ type finding struct {
 // survey finds out, by Id, whose the objects of one deployment are.
 func (s *stack) survey(ctx context.Context, records []record) map[string]finding {
 	findings := make([]finding, len(records))
-	_ = walk(ctx, records, independent, func(r record) error { // each finding has its own error
+	_ = walk(ctx, s.slots, records, independent, func(r record) error { // each finding has its own error
 		if engine.HasMarks(s.typeOf(r)) {
 			event, err := s.read(ctx, r.Object)
 			findings[slices.IndexFunc(records, withID(r.ID))] = finding{stamp: event.Stamp, err: err}

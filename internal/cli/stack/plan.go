@@ -88,7 +88,7 @@ func (r *Runner) Plan(ctx context.Context, path string, source Source) (*Plan, e
 	if err != nil {
 		return nil, err
 	}
-	d, err := s.bind(source)
+	d, err := s.bind(ctx, source, false)
 	if err != nil {
 		return nil, err
 	}
@@ -124,7 +124,7 @@ func (d *deployment) recovery() Recovery {
 
 func (d *deployment) plan(ctx context.Context) (*Plan, error) {
 	plan := &Plan{Recovery: d.recovery(), Changes: make([]Change, len(d.resources))}
-	err := walk(ctx, d.resources, d.follows, func(r *template.Resource) (err error) {
+	err := walk(ctx, d.slots, d.resources, d.follows, func(r *template.Resource) (err error) {
 		plan.Changes[slices.Index(d.resources, r)], err = d.examine(ctx, r)
 		return err
 	})

@@ -40,7 +40,7 @@ func (s *stack) rollBack(ctx context.Context, reason string) error {
 	findings := s.survey(ctx, made)
 	var failures []error
 	var mu sync.Mutex
-	err := walk(ctx, steps, func(a, b step) bool { return a.related(b.record) }, func(st step) error {
+	err := walk(ctx, s.slots, steps, func(a, b step) bool { return a.related(b.record) }, func(st step) error {
 		err := s.undo(ctx, st, findings[st.ID])
 		mu.Lock()
 		defer mu.Unlock()
@@ -99,25 +99,20 @@ func (s *stack) undo(ctx context.Context, st step, found finding) (err error) {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	return errors.Join(err, s.save(func(state *state) {
-		state.dropStep(st.Resource)
-		switch {
-		case !st.Created && retired:
-			state.Retired[slices.IndexFunc(state.Retired, withID(st.ID))] = was
-		case !st.Created:
-			state.Resources = put(state.Resources, was)
-		case err == nil:
-		default:
-			// Any record with its Id is of an object that had vanished.
-			state.Retired = slices.DeleteFunc(state.Retired, withID(st.ID))
-			state.Resources = slices.DeleteFunc(state.Resources, withID(st.ID))
-			if existed && committed.ID != st.ID {
-				state.Retired = slices.Insert(state.Retired, 0, st.unwanted())
-			} else {
-				state.Resources = put(state.Resources, s.between(record{}, st.record))
-			}
-		}
-	}))
+	outcome := amendment{Undone: st.Resource}
+	switch {
+	case !st.Created && retired:
+		outcome.Retired = &was
+	case !st.Created:
+		outcome.Resource = &was
+	case err == nil:
+	// The object stays. Any other record with its Id is of one that had vanished.
+	case existed && committed.ID != st.ID:
+		outcome.Forgotten, outcome.Retired = st.ID, new(st.unwanted())
+	default:
+		outcome.Forgotten, outcome.Resource = st.ID, new(s.between(record{}, st.record))
+	}
+	return errors.Join(err, s.amend(outcome))
 }
 
 // restore updates an object from now back to was, and returns the record of what it then has.

@@ -3,6 +3,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -33,6 +34,8 @@ type Options struct {
 	// Retain names objects that are let go where they would be deleted, and ForceDelete those that
 	// are deleted with their data. A name is an Id, or a logical id for all objects of that resource.
 	Retain, ForceDelete []string
+	// Parallelism is how many resources are worked on at once. Zero means DefaultParallelism.
+	Parallelism int
 	// Throwaway is for tests: the state file gets cheap digests, and need not outlast a power cut.
 	Throwaway bool
 
@@ -67,6 +70,7 @@ type Runner struct {
 	options    Options
 	references *dynref.Resolver
 	observing  sync.Mutex
+	slots      slots
 }
 
 // NewRunner returns a Runner.
@@ -74,6 +78,7 @@ func NewRunner(options Options) *Runner {
 	options.Env = options.Env.Complete()
 	return &Runner{
 		options:    options,
+		slots:      make(slots, cmp.Or(options.Parallelism, DefaultParallelism)),
 		references: &dynref.Resolver{AWS: options.Env.AWS, Secrets: options.Env.Secrets, Given: options.References},
 	}
 }
@@ -128,23 +133,27 @@ func (r *Runner) config(ctx context.Context, t *engine.Type) (json.RawMessage, e
 	return json.Marshal(section)
 }
 
-// run takes an operation to its end. An error means that its outcome is unknown.
-func (r *Runner) run(ctx context.Context, op *registry.Operation, observe func(engine.Event) error) (engine.Event, error) {
+// run takes an operation to its end. An error means that its outcome is unknown. alone says that no
+// process has begun it before.
+func (r *Runner) run(ctx context.Context, op *registry.Operation, alone bool, observe func(engine.Event) error) (engine.Event, error) {
 	config, err := r.config(ctx, r.options.Catalog.Find(op.TypeName))
 	if err != nil {
 		return engine.Event{}, err
 	}
-	// These two are the command's own, and the registry's encoding has no room for them.
+	// What only the command can say or use goes around the registry's encoding, which has no room for it.
 	var stamp string
 	server := registry.Server{Env: r.options.Env, Handler: func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
-		request.ExactPrevious = request.Action == engine.Update
+		request.ExactPrevious, request.Alone = request.Action == engine.Update, alone
 		event := relay.Forward(r.options.Catalog.Handle)(ctx, env, request)
-		stamp = event.Stamp
+		if stamp, alone = event.Stamp, false; event.Checkpoint {
+			event.CallbackDelaySeconds = 0
+		}
 		return event
 	}}
 	client := registry.Client{Invoke: server.Invoke, Config: config}
 	if op.Action != engine.Read && op.Action != engine.List {
-		client.Retries = 1 // the engine has been patient already, and a person is waiting
+		client.Retries = 1           // the engine has been patient already, and a person is waiting
+		client.Sleep = r.slots.sleep // every change is made within a walk
 	}
 	event, err := client.Run(ctx, op, observe)
 	event.Stamp = stamp
@@ -153,7 +162,7 @@ func (r *Runner) run(ctx context.Context, op *registry.Operation, observe func(e
 
 // call is run for an operation that is safe to start afresh, so that failed and unknown are alike.
 func (r *Runner) call(ctx context.Context, op *registry.Operation, observe func(engine.Event) error) (engine.Event, error) {
-	event, err := r.run(ctx, op, observe)
+	event, err := r.run(ctx, op, true, observe)
 	if err != nil {
 		return event, err
 	}

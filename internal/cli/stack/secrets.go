@@ -2,15 +2,9 @@ package stack
 
 import (
 	"context"
-	"crypto/pbkdf2"
-	"crypto/rand"
-	"crypto/sha256"
-	"encoding/base64"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/outboard-cfn/outboard/internal/dynref"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
@@ -18,52 +12,13 @@ import (
 	"github.com/outboard-cfn/outboard/internal/schema"
 )
 
-const (
-	// defaultRounds is what OWASP advises for PBKDF2 with SHA-256.
-	defaultRounds = 600_000
-	sealPrefix    = "{{sealed:"
-	// uncertain stands for a value that may or may not have reached the vendor. Nothing matches it,
-	// so the next deployment sets the property.
-	uncertain = sealPrefix + "}}"
-)
-
-// sealer turns a secret into a slow salted digest, which tells whether it has changed and no more.
-type sealer struct {
-	Salt   []byte `json:"salt"`
-	Rounds int    `json:"rounds"`
-
-	known *sync.Map // digests by secret, to pay for each once
-}
-
-func newSealer(cheap bool) sealer {
-	s := sealer{Salt: make([]byte, 16), Rounds: defaultRounds}
-	_, _ = rand.Read(s.Salt) // never fails
-	if cheap {
-		s.Rounds = 1
-	}
-	return s
-}
-
-func (s *sealer) digest(secret any) any {
-	text := fmt.Sprint(secret)
-	digest, found := s.known.Load(text)
-	if !found {
-		key, err := pbkdf2.Key(sha256.New, text, s.Salt, s.Rounds, sha256.Size)
-		if err != nil {
-			return uncertain // only FIPS mode refuses, and only a damaged salt
-		}
-		digest = sealPrefix + base64.RawURLEncoding.EncodeToString(key) + "}}"
-		s.known.Store(text, digest)
-	}
-	return digest
-}
-
-// seal returns properties fit for the state file. noEcho holds the paths built from NoEcho values.
-func (s *sealer) seal(root *schema.Node, plain model, noEcho []string) model {
+// replaceSecrets puts something else in the place of each value that the state file must not hold.
+// noEcho holds the paths built from NoEcho values.
+func replaceSecrets(root *schema.Node, plain model, noEcho []string, replace func(path string, secret any) any) model {
 	return root.Rewrite(plain, func(node *schema.Node, path string, leaf any) any {
 		secret := node != nil && node.Secret() || slices.Contains(noEcho, path)
 		if secret && leaf != schema.Unknown && !onlyReferences(leaf) {
-			return s.digest(leaf)
+			return replace(path, leaf)
 		}
 		return leaf
 	})

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -36,6 +37,10 @@ type deployment struct {
 	dependsOn map[string][]string
 	// fingerprint is the same for two runs that ask for the same thing.
 	fingerprint string
+	// seals says that wishes have digests for their secrets. A plan does without, since those are slow
+	// and it stores none. groups are the sealer's, once the wishes are committed.
+	seals  bool
+	groups []string
 	// attributes holds, by name, the live model of each resource that others may now refer to.
 	attributes sync.Map
 }
@@ -43,11 +48,12 @@ type deployment struct {
 // wish is a resource as the template wants it, as far as that is known yet.
 type wish struct {
 	record
-	plain model
+	plain   model
+	secrets []secret
 }
 
 // bind refuses, before anything is touched, whatever can be seen to be wrong without a vendor.
-func (s *stack) bind(source Source) (*deployment, error) {
+func (s *stack) bind(ctx context.Context, source Source, stores bool) (*deployment, error) {
 	d := &deployment{stack: s, values: source.Values, dependsOn: map[string][]string{}}
 	inputs := template.Inputs{Parameters: map[string]string{}, Imports: map[string]string{}, Lookup: d.lookup}
 	maps.Copy(inputs.Parameters, source.Parameters)
@@ -72,16 +78,36 @@ func (s *stack) bind(source Source) (*deployment, error) {
 	if err := d.checkValues(); err != nil {
 		return nil, err
 	}
-	var wishes []record
+	wishes, secrets, err := d.wishes()
+	if err == nil {
+		err = s.sealer.recall(ctx, secrets)
+	}
+	// An unfinished deployment is known by its fingerprint, and that covers the digests.
+	if d.seals = stores || s.state.Journal != nil; err == nil && d.seals && len(secrets) > 0 {
+		if d.groups, err = s.sealer.prepare(ctx, secrets); err == nil {
+			wishes, _, err = d.wishes()
+		}
+	}
+	d.fingerprint = hash(wishes)
+	return d, err
+}
+
+func (d *deployment) wishes() (records []record, secrets []secret, _ error) {
 	for _, r := range d.resources {
 		w, err := d.wish(r)
 		if err != nil {
-			return nil, err
+			return nil, nil, err
 		}
-		wishes = append(wishes, w.record)
+		records = append(records, w.record)
+		was, _ := d.committed(r.Name)
+		for _, s := range w.secrets {
+			if sealed := at(was.Properties, s.path); isSealed(sealed) && sealed != uncertain {
+				s.sealed = sealed.(string)
+			}
+			secrets = append(secrets, s)
+		}
 	}
-	d.fingerprint = hash(wishes)
-	return d, nil
+	return records, secrets, nil
 }
 
 // checkStandIn refuses a value that nothing would read, lest a default be deployed in its place.
@@ -219,7 +245,12 @@ func (d *deployment) wish(r *template.Resource) (w wish, err error) {
 		return w, fmt.Errorf("%s: Properties must be an object that is known before anything is deployed", r.Name)
 	}
 	w.plain = typed(root, plain)
-	w.Properties = d.sealer.seal(root, w.plain, noEcho)
+	w.Properties = replaceSecrets(root, w.plain, noEcho, func(path string, value any) any {
+		if w.secrets = append(w.secrets, secret{resource: r.Name, path: path, plain: fmt.Sprint(value)}); d.seals {
+			return d.sealer.digest(value)
+		}
+		return uncertain
+	})
 	d.remember(r.Name, w.plain)
 
 	for _, name := range r.Type.Key() {

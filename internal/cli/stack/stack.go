@@ -2,6 +2,7 @@ package stack
 
 import (
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gofrs/flock"
 
@@ -24,7 +26,7 @@ var ErrNotDeployed = errors.New("nothing is deployed")
 // stack is a state file, open for one command.
 type stack struct {
 	*Runner
-	path   string
+	file   stateFile
 	sealer *sealer
 
 	mu    sync.Mutex
@@ -32,23 +34,27 @@ type stack struct {
 	// seen holds, for each resource, the plain properties that this run has met. Sealed values can
 	// be recovered only from them.
 	seen map[string][]model
+	// pending holds the lines that the file lacks, and appendable says that it lacks nothing else.
+	pending    []byte
+	appendable bool
 	// changes counts the changes to state.
 	changes int
 
 	writing sync.Mutex
-	// written is how many of the changes are on disk.
+	// written is how many of the changes are on disk, and amended says that some are there as lines.
 	written int
+	amended bool
 }
 
-// load opens a state file for reading. That takes no lock, since the file is never half written.
+// load opens a state file for reading. That takes no lock, since a line that is half written does not count.
 func (r *Runner) load(path string) (*stack, error) {
 	state, err := readState(path, r.options)
 	if err != nil {
 		return nil, err
 	}
-	s := &stack{Runner: r, path: path, state: state, seen: map[string][]model{}}
+	s := &stack{Runner: r, file: stateFile{path, !r.options.Throwaway}, state: state, seen: map[string][]model{}}
 	s.sealer = &s.state.Digests
-	s.sealer.known = new(sync.Map)
+	s.sealer.known, s.sealer.worked = new(sync.Map), new(atomic.Int64)
 	// An Id names an object within a configuration. Under another, it may name someone else's.
 	now := s.configurations()
 	for _, service := range slices.Sorted(maps.Keys(now)) {
@@ -102,16 +108,36 @@ func (r *Runner) locked(path string, change func(*stack) error) error {
 			}
 		}
 	}
-	if err := checkWritable(path); err != nil {
+	if err := s.file.checkWritable(); err != nil {
 		return err
 	}
-	return change(s)
+	if err = change(s); s.amended {
+		_ = s.save(func(*state) {}) // only to leave plain JSON: the file is whole either way
+	}
+	return err
 }
 
-// save changes the state, and returns once that is on disk. Changes made during one write share the next.
+// save changes the state at will, and returns once all of it is on disk.
 func (s *stack) save(change func(*state)) error {
+	return s.persist(func() {
+		change(&s.state)
+		s.appendable = false
+	})
+}
+
+// amend makes a small change, and returns once that is on disk.
+func (s *stack) amend(a amendment) error {
+	return s.persist(func() {
+		a.RollingBack = a.RollingBack || s.state.Journal != nil && s.state.Journal.RollingBack // which goesOn does not save
+		s.state.apply(a)
+		s.pending = append(append(s.pending, jsonvalue.Raw(a)...), '\n')
+	})
+}
+
+// persist lets the changes that are made during one write share the next.
+func (s *stack) persist(change func()) error {
 	s.mu.Lock()
-	change(&s.state)
+	change()
 	s.changes++
 	own := s.changes
 	s.mu.Unlock()
@@ -121,19 +147,39 @@ func (s *stack) save(change func(*state)) error {
 	if s.written >= own {
 		return nil
 	}
-	s.mu.Lock()
-	snapshot, changes := s.state.clone(), s.changes
-	s.mu.Unlock()
-	if err := snapshot.write(s.path, !s.options.Throwaway); err != nil {
+	text, whole, changes, err := s.unwritten()
+	if err == nil && whole {
+		err = s.file.replace(text)
+	} else if err == nil {
+		err = s.file.append(text)
+	}
+	if err != nil {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.appendable = false // the file may end in half a line
 		return fmt.Errorf("saving the state: %w", err)
 	}
-	s.written = changes
+	s.written, s.amended = changes, !whole
 	return nil
 }
 
-func (s *stack) saveStep(st step) error {
-	return s.save(func(state *state) { state.Journal.Steps = put(state.Journal.Steps, st) })
+// unwritten takes the lines that the file lacks, or else the whole of its text.
+func (s *stack) unwritten() (text []byte, whole bool, changes int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	empty := s.state.empty()
+	text, whole = s.pending, !s.appendable || empty
+	if empty {
+		text = nil
+	} else if whole {
+		text, err = json.MarshalIndent(s.state, "", "  ")
+		text = append(text, '\n')
+	}
+	s.pending, s.appendable = nil, !empty
+	return text, whole, s.changes, err
 }
+
+func (s *stack) saveStep(st step) error { return s.amend(amendment{Step: &st}) }
 
 // step returns what the unfinished deployment has done to a resource.
 func (s *stack) step(name string) (step, bool) {

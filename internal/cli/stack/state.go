@@ -1,22 +1,10 @@
 package stack
 
 import (
-	"cmp"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
-	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
-
-// stateVersion is part of every state file. A new format needs a new version, and readState must go
-// on reading this one.
-const stateVersion = 1
 
 // state is the state file. Whatever a stack has made, or may have, is somewhere in it at all times.
 type state struct {
@@ -105,10 +93,6 @@ func (s *state) steps() []step {
 	return s.Journal.Steps
 }
 
-func (s *state) dropStep(name string) {
-	s.Journal.Steps = slices.DeleteFunc(s.Journal.Steps, func(st step) bool { return st.Resource == name })
-}
-
 func (s *state) records() []record {
 	records := slices.Concat(s.Resources, s.Retired)
 	for _, step := range s.steps() {
@@ -117,94 +101,42 @@ func (s *state) records() []record {
 	return records
 }
 
-// clone copies the lists. Records are replaced, never changed, so they may be shared.
-func (s *state) clone() *state {
-	c := *s
-	c.Resources, c.Retired = slices.Clone(s.Resources), slices.Clone(s.Retired)
-	if s.Journal != nil {
-		c.Journal = &journal{s.Journal.Fingerprint, s.Journal.RollingBack, slices.Clone(s.Journal.Steps)}
-	}
-	return &c
+func (s *state) empty() bool { return len(s.Resources)+len(s.Retired)+len(s.steps()) == 0 }
+
+// amendment is a change to one resource's part of the state. Its members apply in this order.
+type amendment struct {
+	// Undone names a step that is dropped, and Step is one that is added or replaced.
+	Undone string `json:"undone,omitempty"`
+	Step   *step  `json:"step,omitempty"`
+	// Forgotten is the Id of an object that leaves Resources and Retired.
+	Forgotten string `json:"forgotten,omitempty"`
+	// Resource replaces the one of its name, or comes last. Retired replaces the one with its Id, or comes first.
+	Resource    *record `json:"resource,omitempty"`
+	Retired     *record `json:"retired,omitempty"`
+	RollingBack bool    `json:"rollingBack,omitempty"`
 }
 
-func (s *state) empty() bool { return len(s.records()) == 0 }
-
-// readState takes a missing file for an empty stack, and nothing else.
-func readState(path string, options Options) (state, error) {
-	text, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return state{Version: stateVersion, Digests: newSealer(options.Throwaway), Resources: []record{}}, nil
-	} else if err != nil {
-		return state{}, err
+func (s *state) apply(a amendment) {
+	if a.Undone != "" {
+		s.Journal.Steps = slices.DeleteFunc(s.Journal.Steps, func(st step) bool { return st.Resource == a.Undone })
 	}
-	var s state
-	err = json.Unmarshal(text, new(any)) // for its message: Convert's would speak of marshalling
-	if err == nil {
-		err = jsonvalue.Convert(json.RawMessage(text), &s)
+	if a.Step != nil {
+		s.Journal.Steps = put(s.Journal.Steps, *a.Step)
 	}
-	if s.Version > stateVersion {
-		return state{}, fmt.Errorf("%s was written by a later release of outboard (format %d); use that release", path, s.Version)
+	if a.Forgotten != "" {
+		s.Resources, s.Retired = slices.DeleteFunc(s.Resources, withID(a.Forgotten)), slices.DeleteFunc(s.Retired, withID(a.Forgotten))
 	}
-	if err == nil {
-		err = s.check(options.Catalog)
+	if a.Resource != nil {
+		s.Resources = put(s.Resources, *a.Resource)
 	}
-	if err != nil {
-		return state{}, fmt.Errorf("%s is not a usable state file: %w. Restore it, or move it away and import the resources", path, err)
-	}
-	return s, nil
-}
-
-func (s *state) check(catalog engine.Catalog) error {
-	if s.Version != stateVersion || len(s.Digests.Salt) == 0 || s.Digests.Rounds < 1 {
-		return errors.New(`it lacks "version" or "digests"`)
-	}
-	for _, r := range s.records() {
-		if t := catalog.Find(r.Type); t == nil {
-			return fmt.Errorf("%s has the type %q, which this release lacks", r.Resource, r.Type)
-		} else if r.ID != "" && !t.Owns(r.ID) {
-			return fmt.Errorf("%s has the Id %q, which is not of the form %s", r.Resource, r.ID, t.IDForm())
+	if a.Retired != nil {
+		if i := slices.IndexFunc(s.Retired, withID(a.Retired.ID)); i >= 0 {
+			s.Retired[i] = *a.Retired
+		} else {
+			s.Retired = slices.Insert(s.Retired, 0, *a.Retired)
 		}
 	}
-	return nil
-}
-
-// checkWritable finds out whether write would work, and leaves the file as it is.
-func checkWritable(path string) error {
-	if err := cmp.Or(os.WriteFile(path+".new", []byte("{}"), 0o600), os.Remove(path+".new")); err != nil {
-		return fmt.Errorf("the state cannot be saved, so nothing was changed: %w. Make its folder writable, or copy the file elsewhere and name it with --state", err)
+	if a.RollingBack {
+		s.Journal.RollingBack = true
 	}
-	return nil
-}
-
-// write replaces the file in one step, so that a crash leaves the old state or the new.
-func (s *state) write(path string, durable bool) error {
-	if s.empty() {
-		if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
-	}
-	text, err := json.MarshalIndent(s, "", "  ")
-	if err != nil {
-		return err
-	}
-	draft, err := os.OpenFile(path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	if _, err = draft.Write(append(text, '\n')); err == nil && durable {
-		err = draft.Sync()
-	}
-	if err := errors.Join(err, draft.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(draft.Name(), path); err != nil || !durable {
-		return err
-	}
-	// This makes the rename outlast a power cut, on systems that can sync a folder.
-	if folder, err := os.Open(filepath.Dir(path)); err == nil {
-		_ = folder.Sync()
-		return folder.Close()
-	}
-	return nil
 }

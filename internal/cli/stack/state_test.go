@@ -57,10 +57,12 @@ func TestANewStateFileIsPrivateAndItsDigestsSlow(t *testing.T) {
 
 func TestAnUnusableStateFileIsLeftAsItIs(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                "unexpected end",
-		stateSample[:200]: "unexpected end",
-		`{"Toy": {}}`:     `lacks "version"`,
-		`{"version": 2}`:  "later release",
+		"":                     "EOF",
+		stateSample[:200]:      "unexpected EOF",
+		`{"Toy": {}}`:          `lacks "version"`,
+		`{"version": 3}`:       "later release",
+		stateSample + "\n{}\n": "is damaged",
+		stateSample + "\n{\"step\n{\"undone\": \"A\"}\n":            "is damaged",
 		strings.Replace(stateSample, "Toy::Thing", "Toy::Other", 1): "which this release lacks",
 		strings.Replace(stateSample, "toy-thing:v1:a", "a", 1):      "not of the form",
 	} {
@@ -115,5 +117,40 @@ func TestTheFirstReleasesDeploymentIsResumed(t *testing.T) {
 		r.options.ForceDelete = []string{"toy-thing:v1:precious"}
 		r.converge(resources)
 		r.expectWrites("delete precious")
+	})
+}
+
+// The first release wrote this file too, at the end of a deployment.
+func TestTheFirstReleasesStackHasNothingToChange(t *testing.T) {
+	withRig(t, func(r *rig) {
+		text, err := os.ReadFile("testdata/state-v1-finished.json")
+		r.must(err)
+		r.must(os.WriteFile(r.path, text, 0o600))
+		r.vendor.objects = map[string]*toy{
+			"a":  {properties: model{"Name": "a", "Size": 2}},
+			"s2": {properties: model{"Name": "t", "Serial": "s2", "Link": "toy-thing:v1:a"}},
+		}
+		r.converge(thing("A", "Name: a, Size: 2, Password: a-password; DeletionPolicy: Retain") + ticket("T", "Name: t, Password: another, Link: !Ref A"))
+		r.expectWrites("")
+		r.must(r.delete())
+		r.expectObjects("a")
+	})
+}
+
+// amendments pins the lines of version 2: A's replacement was undone, and the process died as it wrote more.
+const amendments = `
+{"rollingBack":true,"step":{"resource":"B","type":"Outboard::Toy::Thing","id":"toy-thing:v1:b","properties":{"Name":"b"},"created":true}}
+{"undone":"A","forgotten":"toy-thing:v1:old","retired":{"resource":"A","type":"Outboard::Toy::Thing","id":"toy-thing:v1:a2","properties":{"Name":"a2"}}}
+{"resource":{"resource":"C","type":"Outboard::Toy::Thing","id":"toy-thing:v1:c","properties":{"Name":"c"}}}
+{"forgotten":"toy-thing:v1:a"}`
+
+func TestAKilledCommandsLinesCountButNotAnUnfinishedOne(t *testing.T) {
+	withRig(t, func(r *rig) {
+		r.must(os.WriteFile(r.path, []byte(strings.Replace(stateSample, `"version": 1`, `"version": 2`, 1)+amendments), 0o600))
+		for _, name := range []string{"a", "a2", "b", "c", "old"} {
+			r.vendor.objects[name] = &toy{properties: model{"Name": name}}
+		}
+		r.must(r.delete())
+		r.expectObjects("old")
 	})
 }

@@ -40,7 +40,7 @@ func (s *stack) perform(ctx context.Context, st step, live model, message string
 	s.emit(st.Resource, verb+"_IN_PROGRESS", "%s", message)
 	seal := translator(op.Properties, st.Properties)
 	note := func() { st.ID, st.Operation = op.ID, &operation{op.Action, op.Token, seal(op.CallbackContext)} }
-	event, err := s.run(ctx, op, func(event engine.Event) error {
+	event, err := s.run(ctx, op, !repeated, func(event engine.Event) error {
 		if event.OperationStatus == engine.Success {
 			return nil
 		}
@@ -62,10 +62,7 @@ func (s *stack) perform(ctx context.Context, st step, live model, message string
 			st.Operation = nil
 		}
 	}
-	saved := s.save(func(state *state) {
-		state.Journal.Steps = put(state.Journal.Steps, st)
-		state.Journal.RollingBack = state.Journal.RollingBack || err != nil && ctx.Err() == nil
-	})
+	saved := s.amend(amendment{Step: &st, RollingBack: err != nil && ctx.Err() == nil})
 	if err != nil {
 		return nil, errors.Join(s.failed(ctx, st.Resource, verb, err), saved)
 	}

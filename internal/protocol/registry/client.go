@@ -26,6 +26,8 @@ type Client struct {
 	Retries int
 	// Typed sends numbers and booleans as such, as `cfn test` does. A stack sends strings.
 	Typed bool
+	// Sleep, if set, takes the place of each wait between two calls.
+	Sleep func(context.Context, time.Duration) error
 }
 
 // Invoke is Serve in the shape that Client needs.
@@ -57,6 +59,9 @@ func (c Client) Run(ctx context.Context, op *Operation, observe func(engine.Even
 	if op.Token == "" {
 		op.Token = rand.Text()
 	}
+	if c.Sleep == nil {
+		c.Sleep = retry.Sleep
+	}
 	for retries := c.Retries; ; {
 		event, err := c.call(ctx, op)
 		if ctx.Err() != nil && (err != nil || event.OperationStatus != engine.Success) {
@@ -81,7 +86,7 @@ func (c Client) Run(ctx context.Context, op *Operation, observe func(engine.Even
 			retries--
 			delay = retryDelay
 		}
-		if err := retry.Sleep(ctx, delay); err != nil {
+		if err := c.Sleep(ctx, delay); err != nil {
 			return engine.Event{}, err
 		}
 	}

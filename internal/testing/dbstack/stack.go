@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -127,6 +128,21 @@ func (s *Stack) Reads(id, property, want string) {
 func (s *Stack) Update(id string, previous, desired Model) error {
 	event, _ := s.operate(engine.Update, id, previous, desired)
 	return engine.ErrorOf(event)
+}
+
+var writes = regexp.MustCompile(`(^|; *)(ALTER|COMMENT|CREATE|DROP|GRANT|REASSIGN|REVOKE|SET DEFAULT ROLE) `)
+
+// MustNotWrite updates an object to the properties that it has, and fails the test if that changes the server.
+func (s *Stack) MustNotWrite(id string, m Model) {
+	s.t.Helper()
+	s.Before = func(sql string) error {
+		if writes.MatchString(sql) {
+			s.t.Errorf("an update that changes nothing sent %s", sql)
+		}
+		return nil
+	}
+	s.Must(s.Update(id, m, m))
+	s.Before = nil
 }
 
 // Delete sends the given properties, which may be nil, with the Id.

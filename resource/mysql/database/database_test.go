@@ -32,6 +32,8 @@ func TestCosts(t *testing.T) {
 		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3})
 		s.Must(s.Update(shopID, first, second))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.MustNotWrite(shopID, second)
+		s.Spent()
 		s.Must(s.Delete(shopID, nil))
 		polls := strings.Count(s.Said(), "processlist") // as many as the DROP takes to reach the guard
 		s.Costs("delete", dbstack.Cost{Connections: 2, RoundTrips: 15 + polls})

@@ -59,6 +59,8 @@ func TestCosts(t *testing.T) {
 		s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 9 + check + 2*role, Callbacks: 1})
 		s.Must(s.Update(databaseID, first, second))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 8 + check + role})
+		s.MustNotWrite(databaseID, second)
+		s.Spent()
 		s.MustCreate(onColumns("UPDATE", "id", "total"))
 		s.Costs("create on columns", dbstack.Cost{Connections: 2, RoundTrips: 10 + 2*role, Callbacks: 1})
 		for i := range 2 {

@@ -109,3 +109,20 @@ func TestListNamesNothingBeyondTheFence(t *testing.T) {
 		}
 	})
 }
+
+func TestCosts(t *testing.T) {
+	mysqltest.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+		id := s.MustCreate(model{"Name": "readers"})
+		if s.IsMariaDB() {
+			s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 8, Callbacks: 1})
+		} else {
+			s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		}
+		s.Reads(id, "RoleName", `"readers"`)
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 3})
+		s.MustNotWrite(id, model{"Name": "readers"})
+		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 3})
+		s.Must(s.Delete(id, nil))
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
+	})
+}

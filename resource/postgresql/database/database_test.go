@@ -59,6 +59,8 @@ func TestCosts(t *testing.T) {
 		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, m, props{"Name": "shop", "Owner": "owner", "ConnectionLimit": 9}))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 7})
+		s.MustNotWrite(id, props{"Name": "shop", "Owner": "owner", "ConnectionLimit": 9, "PublicPrivileges": []any{"CONNECT", "TEMPORARY"}})
+		s.Spent()
 		s.Must(s.Delete(id, nil))
 		s.Costs("delete", dbstack.Cost{Connections: 3, RoundTrips: 15})
 	})

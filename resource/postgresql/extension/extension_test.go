@@ -60,9 +60,7 @@ func TestUpgrading(t *testing.T) {
 		openShop(t, s.Server)
 		old, later := named("intarray", "Version", "1.2"), named("intarray", "Version", "1.3")
 		id := s.MustCreate(old)
-		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 10})
-		s.Must(s.Update(id, named("intarray"), named("intarray")))
-		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.MustNotWrite(id, named("intarray"))
 		s.Reads(id, "Version", `"1.2"`)
 		s.Must(s.Update(id, old, later))
 		s.Refused(s.Update(id, later, old), fault.InvalidRequest, `set Version to "1.3"`, "rollback")
@@ -112,5 +110,19 @@ func TestRefusalsSayWhich(t *testing.T) {
 		s.Refused(s.Delete(id, nil), fault.InvalidRequest, "column email of table public.people")
 		s.Allows(t, "owner", "shop", "SELECT 1 / count(*) FROM people WHERE email = 'a@example.com'", "ALTER TABLE people ALTER email TYPE text")
 		s.Must(s.Delete(id, nil))
+	})
+}
+
+func TestCosts(t *testing.T) {
+	postgresqltest.Run(t, Type, func(t *testing.T, s postgresqltest.Bench) {
+		openShop(t, s.Server)
+		id := s.MustCreate(named("citext"))
+		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 10})
+		s.Reads(id, "Schema", `"public"`)
+		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
+		s.MustNotWrite(id, named("citext", "Schema", "public"))
+		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Must(s.Delete(id, nil))
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
 	})
 }

@@ -70,6 +70,8 @@ func TestCosts(t *testing.T) {
 		s.Costs("read of 100 tables", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, on(onTable, "*", "SELECT"), on(onTable, "*", "INSERT")))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 8})
+		s.MustNotWrite(id, on(onTable, "*", "INSERT"))
+		s.Spent()
 		s.Must(s.Delete(id, nil))
 		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 8})
 	})

@@ -51,6 +51,8 @@ func TestCosts(t *testing.T) {
 		s.Costs("read among 100 roles", dbstack.Cost{Connections: 1, RoundTrips: 2})
 		s.Must(s.Update(id, m, props{"Name": "app", "Password": "another-password", "CreateDb": true}))
 		s.Costs("update", dbstack.Cost{Connections: 1, RoundTrips: 6})
+		s.MustNotWrite(id, props{"Name": "app", "Login": true, "CreateDb": true, "Settings": []any{}, "MemberOf": []any{}})
+		s.Spent()
 		s.Must(s.Delete(id, nil))
 		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 6})
 	})

@@ -124,7 +124,9 @@ func TestCosts(t *testing.T) {
 		s.Costs("create", dbstack.Cost{Connections: 1, RoundTrips: 8})
 		s.Reads(id, "SchemaName", `"Bill ing"`)
 		s.Costs("read", dbstack.Cost{Connections: 1, RoundTrips: 2})
-		s.Must(s.Update(id, billing, billing))
+		s.MustNotWrite(id, billing)
 		s.Costs("an update that changes nothing", dbstack.Cost{Connections: 1, RoundTrips: 5})
+		s.Must(s.Delete(id, nil))
+		s.Costs("delete", dbstack.Cost{Connections: 1, RoundTrips: 7})
 	})
 }
