@@ -178,6 +178,9 @@ func (c *call) failure(err error) Event {
 		notOurs = fault.AlreadyExists
 	}
 	if c.state.ID == "" || !c.changes() || fault.Is(err, notOurs) {
+		if fault.Is(err, fault.Throttling) {
+			event.Pause = fault.RetryAfter(err)
+		}
 		return event
 	}
 	event.ResourceModel = properties{IDProperty: c.state.ID}

@@ -28,6 +28,9 @@ type Event struct {
 	// Checkpoint says that the callback is only there to get the context saved, and need not wait.
 	// That, too, is for the command: CloudFormation's least delay is a second.
 	Checkpoint bool `json:"-"`
+	// Pause is what a vendor asked of a throttled call that failed because it can have no callback. The
+	// command can wait that long.
+	Pause time.Duration `json:"-"`
 }
 
 // Status says whether an operation has ended, and how.

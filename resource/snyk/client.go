@@ -31,7 +31,8 @@ type Client struct {
 	// Changed is where a Create or Update leaves what it worked on, for the read-back that follows.
 	Changed any
 
-	api *rest.Client
+	// api is for REST, and legacy for v1.
+	api, legacy *rest.Client
 	// signIn is api without credentials.
 	signIn  *rest.Client
 	config  Config
@@ -51,16 +52,24 @@ func open(env sdk.Env, config Config) (*Client, error) {
 		return nil, err
 	}
 	c := &Client{DefaultOrg: config.OrgId, config: config, secrets: env.Secrets}
-	api := rest.API{Name: "Snyk", BaseURL: base, Classify: classify}
+	api := rest.API{Name: "Snyk", BaseURL: base, Classify: classifier(limitWindow)}
 	if c.signIn, err = rest.New(env, api); err != nil {
 		return nil, err
 	}
 	api.Authorize = c.authorization
-	c.api, err = rest.New(env, api)
+	if c.api, err = rest.New(env, api); err != nil {
+		return nil, err
+	}
+	api.Classify = classifier(time.Second) // v1 asks for no silence, so its window may be about to end
+	c.legacy, err = rest.New(env, api)
 	return c, err
 }
 
-func classify(r *rest.ResponseError) {
+func classifier(leastPause time.Duration) func(*rest.ResponseError) {
+	return func(r *rest.ResponseError) { classify(r, leastPause) }
+}
+
+func classify(r *rest.ResponseError, leastPause time.Duration) {
 	r.Message = explain(r.Header, r.Body)
 	switch r.Status {
 	case http.StatusUnauthorized:
@@ -73,7 +82,7 @@ func classify(r *rest.ResponseError) {
 		// Snyk answers alike for what is absent, what is forbidden and an API version that it lacks.
 		r.Code, r.Advice = fault.AccessDenied, "Check OrgId, and that the configured credentials may see that organisation"
 	case http.StatusTooManyRequests:
-		r.RetryAfter = pause(time.Now(), r.RetryAfter)
+		r.RetryAfter = pause(time.Now(), r.RetryAfter, leastPause)
 	}
 }
 
@@ -126,7 +135,7 @@ func all[W, T any](ctx context.Context, o Org, collection string, filter url.Val
 
 func (o Org) v1(ctx context.Context, r rest.Request, reply any) (http.Header, error) {
 	r.Path = append([]string{"v1", "org", o.id}, r.Path...)
-	return o.client.api.Do(ctx, r, reply)
+	return o.client.legacy.Do(ctx, r, reply)
 }
 
 func request(method string, body any, path ...string) rest.Request {

@@ -136,12 +136,12 @@ func TestThrottledCallersComeBackTogether(t *testing.T) {
 		now := time.Unix(1_800_000_000, r.Int64N(int64(time.Hour)))
 		named := time.Duration(r.IntN(2)*(11+r.IntN(200))) * time.Second
 		least := map[bool]time.Duration{true: limitWindow, false: named}[named == 0]
-		wait := pause(now, named)
+		wait := pause(now, named, limitWindow)
 		if back := now.Add(wait); wait < least || wait >= least+round || !back.Truncate(round).Equal(back) {
 			t.Fatalf("at %s, asked for %s: waits %s", now, named, wait)
 		}
 	}
-	if got := pause(time.Now(), time.Second); got != time.Second {
+	if got := pause(time.Now(), time.Second, limitWindow); got != time.Second {
 		t.Errorf("a brief pause became %s", got)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/protocol/registry"
-	"github.com/outboard-cfn/outboard/internal/protocol/relay"
 	"github.com/outboard-cfn/outboard/internal/schema"
 	"github.com/outboard-cfn/outboard/sdk/fault"
 )
@@ -140,23 +139,15 @@ func (r *Runner) run(ctx context.Context, op *registry.Operation, alone bool, ob
 	if err != nil {
 		return engine.Event{}, err
 	}
-	// What only the command can say or use goes around the registry's encoding, which has no room for it.
-	var stamp string
-	server := registry.Server{Env: r.options.Env, Handler: func(ctx context.Context, env engine.Env, request engine.Request) engine.Event {
-		request.ExactPrevious, request.Alone = request.Action == engine.Update, alone
-		event := relay.Forward(r.options.Catalog.Handle)(ctx, env, request)
-		if stamp, alone = event.Stamp, false; event.Checkpoint {
-			event.CallbackDelaySeconds = 0
-		}
-		return event
-	}}
+	direct := &sideChannel{catalog: r.options.Catalog, alone: alone}
+	server := registry.Server{Env: r.options.Env, Handler: direct.handle}
 	client := registry.Client{Invoke: server.Invoke, Config: config}
 	if op.Action != engine.Read && op.Action != engine.List {
 		client.Retries = 1           // the engine has been patient already, and a person is waiting
 		client.Sleep = r.slots.sleep // every change is made within a walk
 	}
 	event, err := client.Run(ctx, op, observe)
-	event.Stamp = stamp
+	event.Stamp = direct.stamp
 	return event, err
 }
 

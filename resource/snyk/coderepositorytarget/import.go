@@ -51,7 +51,8 @@ func (op *operation) branchesToImport() []string {
 func sameList(a, b []string) bool { return (a == nil) == (b == nil) && slices.Equal(set(a), set(b)) }
 
 // importQueue returns nil once the queue is empty.
-func (op *operation) importQueue(ctx context.Context) error {
+func (op *operation) importQueue(ctx context.Context) (err error) {
+	defer func() { op.Throttled = op.Throttled || fault.Is(err, fault.Throttling) }()
 	for len(op.Queue) > 0 {
 		if op.Import.Job == "" {
 			return op.start(ctx)
@@ -213,7 +214,11 @@ func (op *operation) pending(detail string) error {
 	if more := len(op.Queue) - 1; more > 0 {
 		detail += fmt.Sprintf("; %d more to follow", more)
 	}
-	return sdk.Wait(pollDelay(op.Import.elapsed()), "importing %s (%s%s)", op.subject(), op.Import.elapsed(), detail)
+	delay := pollDelay(op.Import.elapsed())
+	if op.Throttled {
+		delay = snyk.UntilRound(time.Now(), delay)
+	}
+	return sdk.Wait(delay, "importing %s (%s%s)", op.subject(), op.Import.elapsed(), detail)
 }
 
 func (op *operation) subject() string {

@@ -24,6 +24,8 @@ type progress struct {
 	Import      attempt `json:"import,omitzero"`
 	// Finished is the last import that ended. Snyk may put the next one into the same job.
 	Finished jobMark `json:"finished,omitzero"`
+	// Throttled says that the key is short of requests, so polls keep to the rounds of the shared pause.
+	Throttled bool `json:"throttled,omitzero"`
 	// Settled is the id up to which projects have had their turn.
 	Settled string `json:"settled,omitzero"`
 	// Kept holds, for each project about to have its settings reset, those to put back.

@@ -125,7 +125,7 @@ func inParallel(n int, task func(i int) error) (done int, err error) {
 				}
 				failed.CompareAndSwap(false, err != nil)
 			}()
-			if !failed.Load() {
+			if i == 0 || !failed.Load() { // Progress is counted from the first, however late its goroutine starts.
 				err = task(i)
 				succeeded[i] = err == nil
 			}

@@ -62,9 +62,19 @@ type crowd struct {
 
 func TestSpeedOfACrowdUnderRateLimits(t *testing.T) {
 	// A tenth of the stack that `make bench` creates, under a tenth of Snyk's limits.
-	c := crowd{targets: 50, projects: 4, stagger: time.Minute, rest: 162, v1: 200, imports: 30 * time.Second}
-	if took, shortest := c.measure(t, 0); took > 3*shortest {
-		t.Errorf("took %s, where the limits allow %s", took, shortest)
+	crowd{targets: 50, projects: 4, rest: 162, v1: 200, imports: 30 * time.Second}.check(t)
+}
+
+// check starts the crowd at once and over a minute, each at five points of a round of the shared pause.
+func (c crowd) check(t *testing.T) {
+	t.Helper()
+	for _, c.stagger = range []time.Duration{time.Second, time.Minute} {
+		for offset := time.Duration(0); offset < 70*time.Second; offset += 14 * time.Second {
+			// The first minute goes to polls, and three rounds follow: 1.85 times the least.
+			if took, shortest := c.measure(t, offset); took.Seconds() > 1.85*shortest.Seconds() {
+				t.Errorf("took %s, where the limits allow %s", took, shortest)
+			}
+		}
 	}
 }
 
