@@ -5,6 +5,7 @@ BENCH := AWS_EC2_METADATA_DISABLED=true go test -count=1 -p 1 -timeout 30m
 # Virtual time is for tests only, so the last line's figures are not among the Go benchmarks.
 bench: tools build .tools/opentofu/installed ## Measure what manual/performance.md reports; wants an idle machine
 	$(BENCH) -run '^$$' -bench Start -benchtime 200x ./cmd/bootstrap
+	@echo "The function, compressed: $$(gzip -c bin/bootstrap | wc -c) bytes"
 	$(BENCH) -run '^$$' -bench OpenTofu -benchtime 3x ./cmd/outboard
 	$(BENCH) -run '^$$' -bench Growth -benchtime 10x ./internal/cli/stack
 	$(BENCH) -run '^$$' -bench Passwords -benchtime 1x ./internal/cli/stack
