@@ -14,6 +14,9 @@ func retainedWithoutNeeds(s *template.Stack, resources []evaluated) (findings []
 	type offer struct{ service, resource, name string }
 	deleted, retained := map[offer][]evaluated{}, []evaluated{}
 	for _, r := range resources {
+		if strings.Count(r.Type.Name(), "::") < 2 {
+			continue // Custom::DB belongs to no service.
+		}
 		if policy, _, _ := s.Policies(r.Resource); strings.HasPrefix(policy, "Retain") {
 			retained = append(retained, r)
 		} else if name, _ := r.properties.Get("Name"); policy == "Delete" {
