@@ -5,5 +5,5 @@ OUTBOARD := .
 include mk/module.mk
 -include $(filter-out mk/module.mk mk/tools.mk,$(wildcard mk/*.mk))
 
-# Only Outboard's own tests need stand-ins for AWS.
-tools: .tools/moto/installed .tools/ministack/installed
+# Only Outboard's own tests need stand-ins for AWS, and vendors' clients.
+tools: .tools/moto/installed .tools/ministack/installed .tools/vendors/installed

@@ -33,6 +33,13 @@ Parameters:
       references, such as arn:aws:secretsmanager:eu-west-1:111122223333:secret:app/
     Default: ""
     AllowedPattern: (arn:[a-z-]+:(secretsmanager|ssm):[^*]+)?
+  KeySecretArns:
+    Type: CommaDelimitedList
+    Description: >-
+      The secrets that vendors' keys may be written to: those that AllowedSecretPrefixes admits in a
+      section such as PagerDuty, each prefix followed by *.
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:.+)?
   KmsKeyArns:
     Type: CommaDelimitedList
     Description: The customer managed keys that encrypt any of those.
@@ -87,7 +94,9 @@ Conditions:
   HasConfig: !Not [!Equals [!Ref ConfigArn, ""]]
   HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
   HasReferences: !Not [!Equals [!Join ["", !Ref AllowedReferences], ""]]
+  HasKeySecrets: !Not [!Equals [!Join ["", !Ref KeySecretArns], ""]]
   HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
+  EncryptsKeys: !And [!Condition HasKeySecrets, !Condition HasKmsKeys]
   HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
   HasTopic: !Equals [!Ref CreateTopic, "true"]
   InVpc: !Not [!Equals [!Join ["", !Ref SubnetIds], ""]]
@@ -188,6 +197,22 @@ Resources:
                   Condition:
                     StringLike:
                       kms:ViaService: [secretsmanager.*, ssm.*]
+                - !Ref AWS::NoValue
+              - !If
+                - HasKeySecrets
+                - Effect: Allow
+                  Action: [secretsmanager:GetSecretValue, secretsmanager:PutSecretValue]
+                  Resource: !Ref KeySecretArns
+                - !Ref AWS::NoValue
+              - !If
+                - EncryptsKeys
+                - Effect: Allow
+                  Action: kms:GenerateDataKey
+                  Resource: !Ref KmsKeyArns
+                  Condition:
+                    StringLike:
+                      kms:ViaService: secretsmanager.*
+                      kms:EncryptionContext:SecretARN: !Ref KeySecretArns
                 - !Ref AWS::NoValue
               - !If
                 - HasDatabaseUsers

@@ -22,10 +22,10 @@ Parameters:
   Services:
     Type: CommaDelimitedList
     Description: >-
-      The services whose types to register, from Gremlin (1), MySQL (4), PostgreSQL (5), Snyk (1).
+      The services whose types to register, from Gremlin (1), MySQL (4), Opsgenie (3), PagerDuty (7), PostgreSQL (5), Snyk (1).
       Taking one out deregisters its types, so first delete their resources.
     Default: Gremlin,MySQL,PostgreSQL,Snyk
-    AllowedPattern: Gremlin|MySQL|PostgreSQL|Snyk
+    AllowedPattern: Gremlin|MySQL|Opsgenie|PagerDuty|PostgreSQL|Snyk
   TypeQuota:
     Type: Number
     Description: How many private resource types this account may have in a Region.
@@ -70,7 +70,7 @@ Parameters:
     Type: CommaDelimitedList
     Description: The services whose calls the relay carries out.
     Default: MySQL,PostgreSQL
-    AllowedPattern: (Gremlin|MySQL|PostgreSQL|Snyk)?
+    AllowedPattern: (Gremlin|MySQL|Opsgenie|PagerDuty|PostgreSQL|Snyk)?
   RelaySecretArns:
     Type: CommaDelimitedList
     Description: >-
@@ -84,6 +84,13 @@ Parameters:
       The secrets that the database types may read: those that AllowedSecretPrefixes admits, each
       prefix followed by *. Secrets that the configuration names in dynamic references are read by
       whoever deploys the stack, and need no entry.
+    Default: ""
+    AllowedPattern: (arn:[a-z-]+:secretsmanager:.+)?
+  KeySecretArns:
+    Type: CommaDelimitedList
+    Description: >-
+      The secrets that vendors' keys may be written to: those that AllowedSecretPrefixes admits in a
+      section such as PagerDuty, each prefix followed by *.
     Default: ""
     AllowedPattern: (arn:[a-z-]+:secretsmanager:.+)?
   KmsKeyArns:
@@ -129,6 +136,14 @@ Conditions:
     - !Equals
       - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
       - !Join ["", !Split [",MySQL,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  RegistersOpsgenie: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",Opsgenie,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
+  RegistersPagerDuty: !Not
+    - !Equals
+      - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
+      - !Join ["", !Split [",PagerDuty,", !Sub [",${List},", {List: !Join [",", !Ref Services]}]]]
   RegistersPostgreSQL: !Not
     - !Equals
       - !Sub [",${List},", {List: !Join [",", !Ref Services]}]
@@ -143,7 +158,9 @@ Conditions:
   HasOwnRelay: !And [!Condition HasConfig, !Condition InVpc]
   HasRelaySecrets: !Not [!Equals [!Join ["", !Ref RelaySecretArns], ""]]
   HasSecrets: !Not [!Equals [!Join ["", !Ref SecretArns], ""]]
+  HasKeySecrets: !Not [!Equals [!Join ["", !Ref KeySecretArns], ""]]
   HasKmsKeys: !Not [!Equals [!Join ["", !Ref KmsKeyArns], ""]]
+  EncryptsKeys: !And [!Condition HasKeySecrets, !Condition HasKmsKeys]
   HasDatabaseUsers: !Not [!Equals [!Join ["", !Ref DatabaseUserArns], ""]]
   HasRelays: !Not [!Equals [!Join ["", !Ref RelayFunctionArns], ""]]
 
@@ -224,12 +241,45 @@ Resources:
             Action: secretsmanager:GetSecretValue
             Resource: !Ref SecretArns
 
+  MayWriteKeys:
+    Type: AWS::IAM::Policy
+    Condition: HasKeySecrets
+    Properties:
+      PolicyName: WriteKeys
+      Roles: !If [HasOwnRelay, [!Ref ExecutionRole, !Ref RelayRole], [!Ref ExecutionRole]]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: secretsmanager:GetSecretValue
+            Resource: !Ref KeySecretArns
+          - Effect: Allow
+            Action: secretsmanager:PutSecretValue
+            Resource: !Ref KeySecretArns
+
+  MayEncryptKeys:
+    Type: AWS::IAM::Policy
+    Condition: EncryptsKeys
+    Properties:
+      PolicyName: EncryptKeys
+      Roles: !If [HasOwnRelay, [!Ref ExecutionRole, !Ref RelayRole], [!Ref ExecutionRole]]
+      PolicyDocument:
+        Version: "2012-10-17"
+        Statement:
+          - Effect: Allow
+            Action: kms:GenerateDataKey
+            Resource: !Ref KmsKeyArns
+            Condition:
+              StringLike:
+                kms:ViaService: secretsmanager.*.amazonaws.com
+                kms:EncryptionContext:SecretARN: !Ref KeySecretArns
+
   MayDecryptSecrets:
     Type: AWS::IAM::Policy
     Condition: HasKmsKeys
     Properties:
       PolicyName: DecryptSecrets
-      Roles: [!Ref ExecutionRole, !If [HasOwnRelay, !Ref RelayRole, !Ref AWS::NoValue]]
+      Roles: !If [HasOwnRelay, [!Ref ExecutionRole, !Ref RelayRole], [!Ref ExecutionRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -246,7 +296,7 @@ Resources:
     Condition: HasDatabaseUsers
     Properties:
       PolicyName: LogIn
-      Roles: [!Ref ExecutionRole, !If [HasOwnRelay, !Ref RelayRole, !Ref AWS::NoValue]]
+      Roles: !If [HasOwnRelay, [!Ref ExecutionRole, !Ref RelayRole], [!Ref ExecutionRole]]
       PolicyDocument:
         Version: "2012-10-17"
         Statement:
@@ -445,6 +495,16 @@ Resources:
         - !If [RegistersMySQL, !Ref MySQLGrantDefault, ""]
         - !If [RegistersMySQL, !Ref MySQLRoleDefault, ""]
         - !If [RegistersMySQL, !Ref MySQLUserDefault, ""]
+        - !If [RegistersOpsgenie, !Ref OpsgenieIntegrationDefault, ""]
+        - !If [RegistersOpsgenie, !Ref OpsgenieTeamDefault, ""]
+        - !If [RegistersOpsgenie, !Ref OpsgenieUserDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyEscalationPolicyDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyIntegrationDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyScheduleDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyServiceDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyTeamDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyTeamMembershipDefault, ""]
+        - !If [RegistersPagerDuty, !Ref PagerDutyUserDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLDatabaseDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLExtensionDefault, ""]
         - !If [RegistersPostgreSQL, !Ref PostgreSQLGrantDefault, ""]
@@ -521,6 +581,146 @@ Resources:
     Condition: RegistersMySQL
     Properties:
       TypeVersionArn: !Ref MySQLUser
+
+  OpsgenieIntegration:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeName: !Sub ${Org}::Opsgenie::Integration
+      SchemaHandlerPackage: !Sub ${Packages}-opsgenie-integration.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  OpsgenieIntegrationDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeVersionArn: !Ref OpsgenieIntegration
+
+  OpsgenieTeam:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeName: !Sub ${Org}::Opsgenie::Team
+      SchemaHandlerPackage: !Sub ${Packages}-opsgenie-team.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  OpsgenieTeamDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeVersionArn: !Ref OpsgenieTeam
+
+  OpsgenieUser:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeName: !Sub ${Org}::Opsgenie::User
+      SchemaHandlerPackage: !Sub ${Packages}-opsgenie-user.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  OpsgenieUserDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersOpsgenie
+    Properties:
+      TypeVersionArn: !Ref OpsgenieUser
+
+  PagerDutyEscalationPolicy:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::EscalationPolicy
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-escalationpolicy.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyEscalationPolicyDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyEscalationPolicy
+
+  PagerDutyIntegration:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::Integration
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-integration.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyIntegrationDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyIntegration
+
+  PagerDutySchedule:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::Schedule
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-schedule.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyScheduleDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutySchedule
+
+  PagerDutyService:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::Service
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-service.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyServiceDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyService
+
+  PagerDutyTeam:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::Team
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-team.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyTeamDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyTeam
+
+  PagerDutyTeamMembership:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::TeamMembership
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-teammembership.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyTeamMembershipDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyTeamMembership
+
+  PagerDutyUser:
+    Type: AWS::CloudFormation::ResourceVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeName: !Sub ${Org}::PagerDuty::User
+      SchemaHandlerPackage: !Sub ${Packages}-pagerduty-user.zip
+      ExecutionRoleArn: !GetAtt ExecutionRole.Arn
+      LoggingConfig: {LogGroupName: !Ref Logs, LogRoleArn: !GetAtt LogRole.Arn}
+  PagerDutyUserDefault:
+    Type: AWS::CloudFormation::ResourceDefaultVersion
+    Condition: RegistersPagerDuty
+    Properties:
+      TypeVersionArn: !Ref PagerDutyUser
 
   PostgreSQLDatabase:
     Type: AWS::CloudFormation::ResourceVersion

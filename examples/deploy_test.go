@@ -29,7 +29,7 @@ type rehearsal struct {
 }
 
 var (
-	withoutDatabase = []rehearsal{{file: "snyk.yml"}, {file: "gremlin.yml"}, {file: "custom-resource.yml"}}
+	withoutDatabase = []rehearsal{{file: "snyk.yml"}, {file: "gremlin.yml"}, {file: "pagerduty.yml"}, {file: "opsgenie.yml"}, {file: "custom-resource.yml"}}
 	onMySQL         = []rehearsal{
 		{file: "mysql-database.yml"},
 		{file: "mysql-user.yml", secret: "shop/app", deployed: canRun("shop_app", "", "SELECT 1")},

@@ -1,7 +1,7 @@
 AWSTemplateFormatVersion: "2010-09-09"
 Description: A new service, with a Snyk target, a generated password, and a database, user and grant
 
-# To rehearse the Outboard part, stand in for the secret, which only AWS can make:
+# The sandbox stands in for the secret. To rehearse the Outboard part without it, give the values:
 #
 #   outboard deploy new-service.yml --config outboard.jsonc --parameter Name=orders \
 #     --value Password=local --resolve '{{resolve:secretsmanager:local:SecretString:password}}=PASSWORD'

@@ -24,7 +24,7 @@ commands.ministack := ministack
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps --requirement $<
 	mkdir -p .tools/bin
-	ln -sf $(addprefix ../$*/bin/,$(commands.$*)) .tools/bin/
+	$(if $(commands.$*),ln -sf $(addprefix ../$*/bin/,$(commands.$*)) .tools/bin/)
 	touch $@
 
 .tools/aws-lambda-rie@%:

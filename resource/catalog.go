@@ -10,6 +10,16 @@ import (
 	mysqlgrant "github.com/outboard-cfn/outboard/resource/mysql/grant"
 	mysqlrole "github.com/outboard-cfn/outboard/resource/mysql/role"
 	mysqluser "github.com/outboard-cfn/outboard/resource/mysql/user"
+	opsgenieintegration "github.com/outboard-cfn/outboard/resource/opsgenie/integration"
+	opsgenieteam "github.com/outboard-cfn/outboard/resource/opsgenie/team"
+	opsgenieuser "github.com/outboard-cfn/outboard/resource/opsgenie/user"
+	pagerdutyescalationpolicy "github.com/outboard-cfn/outboard/resource/pagerduty/escalationpolicy"
+	pagerdutyintegration "github.com/outboard-cfn/outboard/resource/pagerduty/integration"
+	pagerdutyschedule "github.com/outboard-cfn/outboard/resource/pagerduty/schedule"
+	pagerdutyservice "github.com/outboard-cfn/outboard/resource/pagerduty/service"
+	pagerdutyteam "github.com/outboard-cfn/outboard/resource/pagerduty/team"
+	pagerdutyteammembership "github.com/outboard-cfn/outboard/resource/pagerduty/teammembership"
+	pagerdutyuser "github.com/outboard-cfn/outboard/resource/pagerduty/user"
 	postgresqldatabase "github.com/outboard-cfn/outboard/resource/postgresql/database"
 	postgresqlextension "github.com/outboard-cfn/outboard/resource/postgresql/extension"
 	postgresqlgrant "github.com/outboard-cfn/outboard/resource/postgresql/grant"
@@ -26,6 +36,16 @@ var Catalog = sdk.Catalog{
 	mysqlgrant.Type,
 	mysqlrole.Type,
 	mysqluser.Type,
+	opsgenieintegration.Type,
+	opsgenieteam.Type,
+	opsgenieuser.Type,
+	pagerdutyescalationpolicy.Type,
+	pagerdutyintegration.Type,
+	pagerdutyschedule.Type,
+	pagerdutyservice.Type,
+	pagerdutyteam.Type,
+	pagerdutyteammembership.Type,
+	pagerdutyuser.Type,
 	postgresqldatabase.Type,
 	postgresqlextension.Type,
 	postgresqlgrant.Type,

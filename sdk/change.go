@@ -72,3 +72,19 @@ func Wait(delay time.Duration, format string, args ...any) error {
 // NeedsConsent marks the error of a Delete that Definition.Consent would have let through. The error
 // says what is in the way, and Outboard adds how to go on.
 func NeedsConsent(refusal error) error { return engine.NeedsConsent(refusal) }
+
+// Blocked is what a Delete returns when the vendor refuses it because of other objects. One of those
+// may just have been deleted, so it is tried again for some 15 s. Then it fails with the refusal, which
+// should name what is in the way. It uses [Change.Resume].
+func (c *Change[Model]) Blocked(refusal error) error {
+	var progress struct {
+		Refusals int `json:"refusals"`
+	}
+	if err := c.Resume(&progress); err != nil {
+		return err
+	}
+	if progress.Refusals++; progress.Refusals > 3 {
+		return fault.New(fault.InvalidRequest, "%w", refusal)
+	}
+	return Wait(time.Second<<progress.Refusals, "will try again: %v", refusal)
+}

@@ -95,6 +95,11 @@ type Definition[Client, Model any] struct {
 	// It reports whether an earlier try could have made it, which it cannot if the object holds data.
 	// Without IsOwn the answer is yes, unless a Named type's Create was interrupted for minutes.
 	IsOwn func(ctx context.Context, client Client, m *Model) (bool, error)
+
+	// IsWhole is for a vendor that chooses the id and shows something only once, such as a key. It is
+	// asked when Create finds what an earlier try made, and reports whether that try got to keep it. If
+	// not, the object is deleted and made again. Create sets the id only once it has kept that thing.
+	IsWhole func(ctx context.Context, client Client, m *Model) (bool, error)
 }
 
 // Need says that a property holds the Name of another object of the service.

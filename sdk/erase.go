@@ -18,7 +18,7 @@ func (d Definition[Client, Model]) erased() engine.Definition {
 		Schema: d.Schema, Identity: d.Identity.erased(), Model: reflect.TypeFor[Model](), Consent: d.Consent,
 		BeforeCreate: eraseChange(d.BeforeCreate), Create: eraseChange(d.Create), Update: eraseChange(d.Update), Delete: eraseChange(d.Delete),
 		Restamp: eraseChange(d.Restamp), CanStamp: eraseQuery(d.CanStamp, unchanged), IsOwn: eraseQuery(d.IsOwn, unchanged),
-		Read: eraseQuery(d.Read, eraseObject), Find: eraseQuery(d.Find, eraseObjects),
+		IsWhole: eraseQuery(d.IsWhole, unchanged), Read: eraseQuery(d.Read, eraseObject), Find: eraseQuery(d.Find, eraseObjects),
 	}
 	if d.Validate != nil {
 		e.Validate = func(m properties) Problems { return d.Validate(toModel[Model](m)) }

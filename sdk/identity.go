@@ -17,7 +17,8 @@ const (
 
 	// Stamped is an object whose id the vendor chooses, and whose name may repeat or is missing. It is
 	// found again by its stamp, among what List or Find returns. If overlapping calls make twins, all
-	// but one are deleted. Report Object.Created if the vendor has it.
+	// but one are deleted. Report Object.Created if the vendor has it. If the object can bear no stamp,
+	// set Name: it is then made under a temporary name, and Update renames it a second later.
 	Stamped = Kind(engine.Stamped)
 
 	// UniqueName is an object whose id the vendor chooses, and whose name is unique under its parents
@@ -58,7 +59,7 @@ type Identity struct {
 	// Change.Stamp together with the object, and Read and List report it in Object.Stamp.
 	OwnStamp bool
 
-	// DraftName, if set, makes the temporary name of a UniqueName object from its real one and a suffix
+	// DraftName, if set, makes the temporary name of an object from its real one and a suffix
 	// such as "outboard-v1-3c469e9d6c5875d3". The default is the suffix alone.
 	DraftName func(name, suffix string) string
 }

@@ -22,6 +22,9 @@ EXCEPTIONS = {
     ("TAG016", "/properties/Steps/*/Attack/Target/Tags"): (
         "These select the hosts that Gremlin attacks; they do not tag the scenario."
     ),
+    ("TAG016", "/properties/Tags"): (
+        "These are labels on an Opsgenie user, and have no values as AWS's tags do."
+    ),
     ("GN001", "/description"): (
         "A description says what the object is, not 'Resource Type definition for'."
     ),

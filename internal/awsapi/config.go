@@ -24,6 +24,8 @@ const (
 	attemptTimeout = 5 * time.Second
 	// longestBackoff is short, because a handler's whole call has under a minute.
 	longestBackoff = 400 * time.Millisecond
+	// largestReply is above the 6 MB that a function may answer with. The SDK itself would read without end.
+	largestReply = 8 << 20
 )
 
 // connections outlast a call, unlike its credentials.
@@ -73,7 +75,13 @@ func limited(config aws.Config, timeout time.Duration) aws.Config {
 
 type transport struct{ aws.HTTPClient }
 
-func (t transport) RoundTrip(request *http.Request) (*http.Response, error) { return t.Do(request) }
+func (t transport) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.Do(request)
+	if err == nil {
+		response.Body = http.MaxBytesReader(nil, response.Body, largestReply)
+	}
+	return response, err
+}
 
 func refuseRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 

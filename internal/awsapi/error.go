@@ -55,6 +55,9 @@ func answerFault(call string, answered *smithyhttp.ResponseError) error {
 	status := answered.HTTPStatusCode()
 	// The decoder's own message could quote a secret.
 	coded := fault.New(codeOf("", status), "%s answered %d with a reply that cannot be read", call, status)
+	if status == http.StatusBadRequest { // These services say all that matters in the body.
+		coded.Code = fault.ServiceInternalError
+	}
 	if refused, ok := errors.AsType[smithy.APIError](answered); ok {
 		coded = fault.New(codeOf(refused.ErrorCode(), status), "%s: %w", call, refusal{refused})
 	}

@@ -60,10 +60,16 @@ func Parameter(ctx context.Context, config aws.Config, name string, decrypt bool
 
 // PutSecretValue gives a secret a new current text.
 func PutSecretValue(ctx context.Context, config aws.Config, id, text string) error {
+	return PutSecretVersion(ctx, config, id, text, nil)
+}
+
+// PutSecretVersion is PutSecretValue with a version id of 32 to 64 characters. Where that version has
+// another text already, it fails with ResourceExistsException.
+func PutSecretVersion(ctx context.Context, config aws.Config, id, text string, versionID *string) error {
 	config, err := inRegionOf(config, id)
 	if err != nil {
 		return err
 	}
-	_, err = secretsmanager.NewFromConfig(Limited(config)).PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: &text})
+	_, err = secretsmanager.NewFromConfig(Limited(config)).PutSecretValue(ctx, &secretsmanager.PutSecretValueInput{SecretId: &id, SecretString: &text, ClientRequestToken: versionID})
 	return Fault(err)
 }

@@ -30,6 +30,8 @@ type Resolver struct {
 	Allow func(path string, reference Reference) error
 	// Given holds values that need no fetching, by Reference.Text.
 	Given map[string]string
+	// StandIn, if set, is asked for a secret before AWS is.
+	StandIn func(ctx context.Context, secret Reference) (value string, found bool, err error)
 
 	mu      sync.Mutex
 	fetched map[Reference]string
@@ -139,6 +141,11 @@ func (r *Resolver) fetch(ctx context.Context, source Reference) (string, error) 
 		return value, nil
 	}
 
+	if r.StandIn != nil && source.Service == SecretsManager {
+		if value, found, err := r.StandIn(ctx, source); found || err != nil {
+			return value, err
+		}
+	}
 	config, err := r.AWS(ctx)
 	if err != nil {
 		return "", err

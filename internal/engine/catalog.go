@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"strings"
@@ -74,3 +75,12 @@ func FirstOfEachService(c Catalog) (first Catalog) {
 	}
 	return first
 }
+
+// WritesKeys reports whether the service's types put keys into secrets, through package keysecret.
+func (s *Service) WritesKeys() bool {
+	return bytes.Contains(s.Configuration, []byte(`"SecretsManagerUrl"`))
+}
+
+// SecretsSection is the one part of a configuration that is no service's. It leads to a sandbox's
+// Secrets Manager, where the command then makes a template's own secrets.
+const SecretsSection = "SecretsManager"

@@ -48,7 +48,9 @@ func (c *call) makeOne(ctx context.Context) (fresh bool, err error) {
 	if made == "" {
 		var own []Object
 		if !alone {
-			own, err = c.findOwn(ctx)
+			if own, err = c.findOwn(ctx); err == nil {
+				own, err = c.dropUnfinished(ctx, own)
+			}
 		}
 		switch {
 		case err != nil:
@@ -83,6 +85,32 @@ func (c *call) makeOne(ctx context.Context) (fresh bool, err error) {
 	}
 	err = c.keepOne(ctx, own, made)
 	return fresh && c.state.ID == made, err
+}
+
+// dropUnfinished deletes what an earlier try made and could not keep the whole of, and returns the rest.
+func (c *call) dropUnfinished(ctx context.Context, own []Object) (whole []Object, _ error) {
+	if c.definition.IsWhole == nil {
+		return own, nil
+	}
+	for _, object := range own {
+		m := maps.Clone(c.desired)
+		maps.Copy(m, c.keyOf(object.Model))
+		isWhole, err := c.definition.IsWhole(ctx, c.client, m)
+		if err == nil && !isWhole { // A twin may be about to finish it.
+			if err = retry.Sleep(ctx, yielding); err == nil {
+				isWhole, err = c.definition.IsWhole(ctx, c.client, m)
+			}
+		}
+		if isWhole {
+			whole = append(whole, object)
+		} else if err == nil {
+			err = c.remove(ctx, m)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return whole, nil
 }
 
 // marked returns the properties that Create sends.

@@ -30,6 +30,7 @@ type Definition struct {
 	Permit         func(client any, m properties) error
 	CanStamp       func(ctx context.Context, client any, m properties) (bool, error)
 	IsOwn          func(ctx context.Context, client any, m properties) (bool, error)
+	IsWhole        func(ctx context.Context, client any, m properties) (bool, error)
 	Find           func(ctx context.Context, client any, m properties) ([]Object, error)
 	Read           func(ctx context.Context, client any, key properties) (Object, error)
 	List           func(ctx context.Context, client any, filter properties, token string) ([]Object, string, error)

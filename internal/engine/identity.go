@@ -31,7 +31,9 @@ type Identity struct {
 func (i Identity) hasStamps() bool { return i.StampIn != "" || i.OwnStamp }
 
 // usesDrafts reports whether a temporary name has to do a stamp's work.
-func (i Identity) usesDrafts() bool { return i.Kind == UniqueName && !i.hasStamps() }
+func (i Identity) usesDrafts() bool {
+	return (i.Kind == UniqueName || i.Kind == Stamped && i.Name != "") && !i.hasStamps()
+}
 
 // draftName is what an object is called until CloudFormation has been told its Id.
 func (i Identity) draftName(m properties, stamp string) string {

@@ -130,14 +130,15 @@ func (v *verifier) marks() {
 		v.refuse(in == identity.Name && identity.Kind == UniqueName, "a stamp in %s would keep the vendor from refusing a name that is taken; remove Identity.StampIn", in)
 		v.refuse(identity.OwnStamp, "Identity has both StampIn and OwnStamp; keep one")
 	}
-	v.refuse(identity.Kind == Stamped && !identity.hasStamps(), "nothing would find the object again after a lost reply; set Identity.StampIn to a text property such as Description")
+	v.refuse(identity.Kind == Stamped && !identity.hasStamps() && !identity.usesDrafts(),
+		"nothing would find the object again after a lost reply; set Identity.StampIn to a text property such as Description, or else Identity.Name")
 	v.refuse(v.CanStamp != nil && (identity.Kind != Named || !identity.hasStamps()), "CanStamp is for the kind Named with StampIn or OwnStamp; remove it")
 
 	name := identity.Name
 	if name != "" || identity.Kind == UniqueName {
 		v.refuse(!isText(name), "Identity.Name is %q; set it to the string property that holds the object's name", name)
 	}
-	if identity.Kind != UniqueName || !isText(name) {
+	if identity.Kind != UniqueName && !identity.usesDrafts() || !isText(name) {
 		return
 	}
 	v.refuse(!slices.Contains(v.schema.Root.Required, name), "Identity.Name names %s; list it in required", name)

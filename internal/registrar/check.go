@@ -36,7 +36,7 @@ func Check(catalog engine.Catalog, raw json.RawMessage) (sections map[string]any
 
 	sections = map[string]any{}
 	var faults []string
-	for _, service := range slices.Sorted(maps.Keys(document)) {
+	for _, service := range slices.Sorted(maps.Keys(jsonvalue.Without(document, engine.SecretsSection))) {
 		t := types[service]
 		if t == nil {
 			faults = append(faults, fmt.Sprintf("%s: is none of %s%s", service, strings.Join(services, ", "), schema.Suggest(service, services)))

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -99,13 +100,13 @@ const setUp = `SET statement_timeout = 0; SET ROLE NONE; SET search_path = pg_ca
 	SET lock_timeout = '5s'; SET idle_in_transaction_session_timeout = '30s'`
 
 func (c *Client) prepare(ctx context.Context, conn *Conn) error {
-	statements := setUp
+	statements := []string{setUp}
 	for setting, since := range map[string]int{"idle_session_timeout": 14, "transaction_timeout": 17} {
 		if conn.Version() >= since {
-			statements += "; SET " + setting + " = 0"
+			statements = append(statements, "SET "+setting+" = 0")
 		}
 	}
-	backend, err := conn.backend(ctx, statements)
+	backend, err := conn.backend(ctx, strings.Join(statements, "; "))
 	if err != nil {
 		return err
 	}

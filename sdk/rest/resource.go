@@ -50,6 +50,8 @@ type Resource[Model, Wire any] struct {
 	// SendsAll is for an API whose updates clear what they leave out. Without it an update sends only
 	// the members that differ, and null for those that are gone.
 	SendsAll bool
+	// Always names the members that each update must have, even where they are the same.
+	Always []string
 	// Keep copies into an update what the live object has and no property covers.
 	Keep func(update *Wire, live Wire)
 
@@ -171,6 +173,7 @@ func (r Resource[Model, Wire]) Update(ctx context.Context, c *Client, change *sd
 	if r.SendsAll {
 		changed = after
 	}
+	maps.Copy(changed, jsonvalue.Only(after, r.Always...))
 	return r.write(ctx, c, cmp.Or(r.UpdateMethod, http.MethodPatch), r.Item, change.Desired, changed, nil)
 }
 

@@ -21,6 +21,8 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/secretsim"
 	"github.com/outboard-cfn/outboard/sdk"
 )
 
@@ -51,15 +53,23 @@ type Subject struct {
 // Stage is the scenario that a vendor is started for.
 type Stage struct {
 	*testing.T
-	service string
+	service *engine.Service
 	serve   func(http.Handler) string
 }
 
 // Simulate serves a simulator for the length of the scenario, below a path as the sandbox does. It is
-// on loopback where another process must reach it, and in memory where time is virtual.
+// on loopback where another process must reach it, and in memory where time is virtual. A service
+// that uses package keysecret also gets a Secrets Manager, which has every secret whose ARN begins
+// arn:aws:secretsmanager:us-east-1:123456789012:secret:.
 func (s *Stage) Simulate(simulator sdk.Simulator) Vendor {
 	baseURL := s.serve(http.StripPrefix("/simulated", simulator)) + "/simulated"
-	return Vendor{Config: Model{s.service: simulator.Config(baseURL)}, Inventory: simulator.Inventory}
+	section := simulator.Config(baseURL)
+	if s.service.WritesKeys() {
+		secrets := secretsim.New()
+		secrets.AnyARN = true
+		secretsim.Connect(s.service, section, s.serve(secrets))
+	}
+	return Vendor{Config: Model{s.service.Name: section}, Inventory: simulator.Inventory}
 }
 
 // Vendor is a running vendor. Its functions go straight to it, never through the type. The suites

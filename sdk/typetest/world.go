@@ -55,7 +55,7 @@ func (s Subject) onLoopback(t *testing.T) *world {
 
 func (s Subject) start(t *testing.T, serve func(http.Handler) string, env engine.Env) *world {
 	t.Helper()
-	w := &world{T: t, Subject: s, env: env, stackID: customtest.StackID, vendor: s.Start(&Stage{T: t, service: s.Type.Service(), serve: serve})}
+	w := &world{T: t, Subject: s, env: env, stackID: customtest.StackID, vendor: s.Start(&Stage{T: t, service: engine.DefinitionOf(s.Type).Service, serve: serve})}
 	w.config = jsonvalue.Raw(w.vendor.Config)
 	w.client = registry.Client{Invoke: registry.Server{Handler: s.Type.Handle, Env: env}.Invoke, Config: w.config}
 	if w.vendor.Inventory == nil {

@@ -54,7 +54,7 @@ func run(ctx context.Context, out io.Writer, config, list string, parameters []s
 		return err
 	}
 	if sections, _ := jsonvalue.Object(raw); list == "" {
-		list = strings.Join(slices.Collect(maps.Keys(sections)), ",")
+		list = strings.Join(slices.Collect(maps.Keys(jsonvalue.Without(sections, engine.SecretsSection))), ",")
 	}
 	services, err := project.ChooseServices(project.NamesOf(types), list)
 	for _, service := range services {

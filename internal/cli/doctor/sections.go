@@ -26,7 +26,7 @@ func InDocument(catalog engine.Catalog, raw json.RawMessage) (sections []Section
 			sections = append(sections, Section{t, jsonvalue.Raw(jsonvalue.Only(document, t.Service()))})
 		}
 	}
-	if unknown := slices.Sorted(maps.Keys(jsonvalue.Without(document, services...))); len(unknown) > 0 {
+	if unknown := slices.Sorted(maps.Keys(jsonvalue.Without(document, append(services, engine.SecretsSection)...))); len(unknown) > 0 {
 		return nil, fmt.Errorf("the configuration's section %q is none of %s%s", unknown[0], strings.Join(services, ", "), schema.Suggest(unknown[0], services))
 	} else if len(sections) == 0 {
 		return nil, fmt.Errorf("the configuration is empty; its sections can be %s", strings.Join(services, ", "))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/outboard-cfn/outboard/internal/dev/project"
 	"github.com/outboard-cfn/outboard/internal/dynref"
+	"github.com/outboard-cfn/outboard/internal/engine"
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 )
 
@@ -28,6 +29,8 @@ func (p *Plan) rights(account arn.ARN) map[string]string {
 			case len(references) > 0: // CloudFormation resolves these, as whoever deploys.
 			case path == "RelayFunctionArn":
 				lists["RelayFunctionArns"] = append(lists["RelayFunctionArns"], text)
+			case isPrefix && p.writesKeys(service):
+				lists["KeySecretArns"] = append(lists["KeySecretArns"], text+"*")
 			case isPrefix && relayed:
 				lists["RelaySecretArns"] = append(lists["RelaySecretArns"], text+"*")
 			case isPrefix:
@@ -42,6 +45,10 @@ func (p *Plan) rights(account arn.ARN) map[string]string {
 		parameters[name] = strings.Join(slices.Compact(list), ",")
 	}
 	return parameters
+}
+
+func (p *Plan) writesKeys(service string) bool {
+	return slices.ContainsFunc(engine.ServicesOf(p.Catalog), func(s *engine.Service) bool { return s.Name == service && s.WritesKeys() })
 }
 
 func (p *Plan) relays(service string) bool {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/outboard-cfn/outboard/internal/engine"
+	"github.com/outboard-cfn/outboard/internal/secretsim"
 )
 
 // Sandbox is an http.Handler. Each service is below its name in lower case, and a GET of that or of / lists
@@ -16,6 +17,7 @@ import (
 type Sandbox struct {
 	routes     *http.ServeMux
 	simulators map[string]engine.Simulator
+	services   []*engine.Service
 }
 
 // rootPaths are where two simulators also answer, because users' scripts and configurations name them.
@@ -32,13 +34,14 @@ func New(catalog engine.Catalog) *Sandbox {
 			continue
 		}
 		simulator, prefix := service.Simulator(), prefixOf(service.Name)
-		s.simulators[service.Name] = simulator
+		s.simulators[service.Name], s.services = simulator, append(s.services, service)
 		s.routes.Handle(prefix+"/", http.StripPrefix(prefix, simulator))
 		s.routes.HandleFunc("GET "+prefix+"/{$}", s.list)
 		for _, path := range rootPaths[service.Name] {
 			s.routes.Handle(path, simulator)
 		}
 	}
+	s.routes.Handle(prefixOf(engine.SecretsSection)+"/", secretsim.New())
 	s.routes.HandleFunc("GET /{$}", s.list)
 	return s
 }
@@ -56,9 +59,12 @@ func (s *Sandbox) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.routes.S
 
 // Config returns the configuration document for a sandbox served at baseURL, a scheme and host.
 func (s *Sandbox) Config(baseURL string) map[string]any {
-	config := map[string]any{}
-	for service, simulator := range s.simulators {
-		config[service] = simulator.Config(baseURL + prefixOf(service))
+	secrets := baseURL + prefixOf(engine.SecretsSection) + "/"
+	config := map[string]any{engine.SecretsSection: map[string]any{"BaseUrl": secrets}}
+	for _, service := range s.services {
+		section := s.simulators[service.Name].Config(baseURL + prefixOf(service.Name))
+		secretsim.Connect(service, section, secrets)
+		config[service.Name] = section
 	}
 	return config
 }

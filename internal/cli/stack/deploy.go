@@ -1,9 +1,11 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/outboard-cfn/outboard/internal/cli/template"
@@ -81,6 +83,9 @@ func (d *deployment) applyAll(ctx context.Context, plan *Plan, outdated bool) er
 		planned, _ := find(plan.Changes, r.Name)
 		return d.apply(ctx, r, planned.live, outdated)
 	})
+	if err == nil {
+		err = d.makeStandIns(ctx)
+	}
 	if ctx.Err() != nil {
 		return ctx.Err()
 	} else if err != nil {
@@ -121,6 +126,8 @@ func (d *deployment) try(ctx context.Context, r *template.Resource, change Chang
 	if err != nil {
 		return err
 	}
+	w.plain = maps.Clone(w.plain)
+	maps.DeleteFunc(w.plain, func(_ string, value any) bool { return holds(value, d.awaitsStandIn) })
 	resolved, err := d.resolve(ctx, w.plain)
 	if err != nil {
 		return err
@@ -147,7 +154,7 @@ func (d *deployment) apply(ctx context.Context, r *template.Resource, live model
 	defer func() { d.goesOn(err == nil || ctx.Err() != nil) }()
 
 	w, err := d.settled(r)
-	if err != nil {
+	if err = cmp.Or(err, d.makeStandIns(ctx)); err != nil {
 		return fmt.Errorf("%s: %w", r.Name, err)
 	}
 	st, err := d.resumable(ctx, r.Name)

@@ -75,11 +75,13 @@ type Runner struct {
 // NewRunner returns a Runner.
 func NewRunner(options Options) *Runner {
 	options.Env = options.Env.Complete()
-	return &Runner{
+	r := &Runner{
 		options:    options,
 		slots:      make(slots, cmp.Or(options.Parallelism, DefaultParallelism)),
 		references: &dynref.Resolver{AWS: options.Env.AWS, Secrets: options.Env.Secrets, Given: options.References},
 	}
+	r.references.StandIn = r.sandboxSecret
+	return r
 }
 
 func (r *Runner) emit(resource, status, format string, args ...any) {

@@ -15,6 +15,7 @@ import (
 	"github.com/outboard-cfn/outboard/internal/jsonvalue"
 	"github.com/outboard-cfn/outboard/internal/redact"
 	"github.com/outboard-cfn/outboard/internal/schema"
+	"github.com/outboard-cfn/outboard/internal/secretsim"
 )
 
 // Source is a template with all that it takes from outside.
@@ -39,8 +40,9 @@ type deployment struct {
 	fingerprint string
 	// seals says that wishes have digests for their secrets. A plan does without, since those are slow
 	// and it stores none. groups are the sealer's, once the wishes are committed.
-	seals  bool
-	groups []string
+	seals    bool
+	groups   []string
+	standIns standIns
 	// attributes holds, by name, the live model of each resource that others may now refer to.
 	attributes sync.Map
 }
@@ -75,6 +77,9 @@ func (s *stack) bind(ctx context.Context, source Source, stores bool) (*deployme
 		return nil, err
 	}
 	d.sort()
+	if err := d.nameStandIns(); err != nil {
+		return nil, err
+	}
 	if err := d.checkValues(); err != nil {
 		return nil, err
 	}
@@ -203,6 +208,9 @@ func (d *deployment) checkValues() error {
 func (d *deployment) lookup(r *template.Resource, attribute string) (string, bool) {
 	if r.Type == nil {
 		value, given := d.values[strings.TrimSuffix(r.Name+"."+attribute, ".")]
+		if name, standsIn := d.standIns.names[r.Name]; standsIn && !given && (attribute == "" || attribute == "Id") {
+			return secretsim.ARN(name), true
+		}
 		return value, given
 	}
 	if attribute == "" {

@@ -78,6 +78,10 @@ func testRegistryTemplateNarrowsTheRole(t *testing.T, moto *testenv.Moto) {
 	}{
 		"plain":   {nil, map[string][]string{}},
 		"relayed": {map[string]string{"RelayFunctionArns": relay}, map[string][]string{"lambda:InvokeFunction": {relay}}},
+		"keys": {
+			map[string]string{"KeySecretArns": secret},
+			map[string][]string{"secretsmanager:GetSecretValue": {secret}, "secretsmanager:PutSecretValue": {secret}},
+		},
 		"direct": {
 			map[string]string{"SecretArns": secret + "," + other, "KmsKeyArns": key, "DatabaseUserArns": user},
 			map[string][]string{"secretsmanager:GetSecretValue": {secret, other}, "kms:Decrypt": {key}, "rds-db:connect": {user}},

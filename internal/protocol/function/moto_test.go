@@ -55,6 +55,7 @@ func TestWithMoto(t *testing.T) {
 	t.Run("the table takes only the next revision", a.testTable)
 	t.Run("two processes share the table", a.testTwoProcesses)
 	t.Run("a rotated password reaches the server", a.testRotation)
+	t.Run("a vendor's key reaches its secret and nothing else", a.testKeys)
 }
 
 func (a account) testTable(t *testing.T) {

@@ -111,7 +111,7 @@ func TestListNamesNothingBeyondTheFence(t *testing.T) {
 }
 
 func TestCosts(t *testing.T) {
-	mysqltest.Run(t, Type, func(t *testing.T, s mysqltest.Bench) {
+	mysqltest.Run(t, Type, func(_ *testing.T, s mysqltest.Bench) {
 		id := s.MustCreate(model{"Name": "readers"})
 		if s.IsMariaDB() {
 			s.Costs("create", dbstack.Cost{Connections: 2, RoundTrips: 8, Callbacks: 1})

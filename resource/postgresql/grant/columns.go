@@ -34,7 +34,7 @@ func surveyColumns(ctx context.Context, conn *postgresql.Conn, s scope) (*column
 	live := &columnSurvey{s, table, map[string]target{}}
 	for _, grant := range grants {
 		if column := table.present[0]; grant.Table == column.Objects[0] {
-			column.Held = append(live.held[grant.Column].Held, grant.entry)
+			column.Held = append(slices.Clip(live.held[grant.Column].Held), grant.entry)
 			live.held[grant.Column] = column
 		}
 	}

@@ -39,7 +39,7 @@ func TestSettingsHoldAtLogin(t *testing.T) {
 		for setting, spelling := range map[[2]string]string{
 			{"search_path", "billing,public"}: "as billing, public:", {"search_path", "$user, Billing"}: `as "$user", billing:`,
 			{"search_path", "user"}: `as "user":`, {"search_path", ""}: `as "":`, {"timezone", "UTC"}: "as TimeZone:",
-			{"work_mem", "much"}: "invalid value", {"wrok_mem", "1MB"}: "unrecognized",
+			{"work_mem", "much"}: "invalid value", {"work_memory", "1MB"}: "unrecognized",
 		} {
 			s.Refused(s.Update(id, both, appSetting(setting[0], setting[1])), fault.InvalidRequest, "Settings", spelling)
 		}

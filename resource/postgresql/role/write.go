@@ -160,7 +160,7 @@ func configure(ctx context.Context, conn *postgresql.Conn, live *role, want *Mod
 		return nil
 	}
 	if err := conn.Exec(ctx, statements...); err != nil {
-		return fmt.Errorf("Settings: %w", err)
+		return fmt.Errorf("in Settings: %w", err)
 	}
 	live, err := get(ctx, conn, *want.Name)
 	if err != nil {

@@ -1,0 +1,12 @@
+package team
+
+import (
+	"testing"
+
+	"github.com/outboard-cfn/outboard/resource/opsgenie/internal/opsgenietest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
+)
+
+func TestSuites(t *testing.T) {
+	typetest.Run(t, typetest.Subject{Type: Type, Start: opsgenietest.Start})
+}

@@ -1,0 +1,14 @@
+package user
+
+import (
+	"testing"
+
+	"github.com/outboard-cfn/outboard/resource/pagerduty/internal/pagerdutytest"
+	"github.com/outboard-cfn/outboard/sdk/typetest"
+)
+
+func TestSuites(t *testing.T) {
+	typetest.Run(t, typetest.Subject{Type: Type, Start: pagerdutytest.Start, Required: map[string]string{
+		"TimeZone": "it has no default to go back to", "Color": "it has no default to go back to",
+	}})
+}
