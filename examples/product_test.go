@@ -13,9 +13,9 @@ import (
 // product has a life of its own, since it leaves its data behind.
 const product = "postgresql-product.yml"
 
-// The manual's recipes for rotating a password and for ending a product.
+// The manual's recipes for rotating a password and for ending a product. It is not parallel, since the
+// rehearsals compare all that the same server holds.
 func TestAProductIsRotatedAndEndsWithItsDataKept(t *testing.T) {
-	t.Parallel()
 	dbtest.Each(t, []dbtest.Kind{dbtest.PostgreSQL}, func(t *testing.T, server *dbtest.Server) {
 		common := []string{product, "--config", writeConfig(t, server.Config()), "--state", filepath.Join(t.TempDir(), "state.json")}
 		with := func(password string, args ...string) {

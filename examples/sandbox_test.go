@@ -73,7 +73,6 @@ func TestPagerDutysOwnClientSeesTheExampleAndCausesDrift(t *testing.T) {
 }
 
 func TestTheSandboxGeneratesAPasswordAndKeepsIt(t *testing.T) {
-	t.Parallel()
 	dbtest.Each(t, []dbtest.Kind{dbtest.PostgreSQL}, func(t *testing.T, server *dbtest.Server) {
 		_, config := startSandbox(t)
 		maps.Copy(config, server.Config())
