@@ -2,6 +2,7 @@ package awsapi
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
@@ -56,6 +57,12 @@ func Parameter(ctx context.Context, config aws.Config, name string, decrypt bool
 		return "", fault.New(fault.InvalidRequest, "the parameter %s is a SecureString: refer to it with ssm-secure", name)
 	}
 	return aws.ToString(output.Parameter.Value), nil
+}
+
+// LacksValue reports whether err says that a secret exists, but has no such version. Only the text tells
+// that from a secret that is missing.
+func LacksValue(err error) bool {
+	return Is(err, "ResourceNotFoundException") && strings.Contains(err.Error(), "staging label")
 }
 
 // PutSecretValue gives a secret a new current text.

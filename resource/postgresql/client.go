@@ -181,3 +181,20 @@ func (c *Conn) Close() {
 	_ = c.socket.Close() // The driver drains a broken connection for 15 s first.
 	<-c.pg.CleanupDone()
 }
+
+// Revise looks at an object inside a database and changes it, in one transaction.
+func Revise[T any](ctx context.Context, client *Client, server, database, name string,
+	get func(context.Context, *Conn, string) (*T, error), change func(*Conn, *T) error,
+) error {
+	conn, err := client.ConnectTo(ctx, server, database)
+	if err != nil {
+		return err
+	}
+	return conn.Transact(ctx, func() error {
+		live, err := get(ctx, conn, name)
+		if err != nil {
+			return err
+		}
+		return change(conn, live)
+	})
+}

@@ -137,7 +137,7 @@ func (s *Store) load(ctx context.Context, arn string) ([]Key, error) {
 		return nil, err
 	}
 	text, err := awsapi.SecretValue(ctx, config, arn)
-	if awsapi.Is(err, "ResourceNotFoundException") && strings.Contains(err.Error(), "staging label") {
+	if awsapi.LacksValue(err) {
 		return nil, nil // It has had no value yet.
 	} else if err != nil {
 		return nil, fmt.Errorf("KeySecretArn: cannot read %s: %w", arn, err)

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -54,7 +53,7 @@ func (r *Runner) sandboxSecret(ctx context.Context, secret dynref.Reference) (va
 		return "", false, err
 	}
 	value, err = awsapi.SecretVersion(ctx, config, secret.Name, secret.Stage, secret.Version)
-	if awsapi.Is(err, "ResourceNotFoundException") && !strings.Contains(err.Error(), "staging label") {
+	if awsapi.Is(err, "ResourceNotFoundException") && !awsapi.LacksValue(err) {
 		return "", false, nil
 	}
 	return value, err == nil, err
@@ -66,13 +65,13 @@ func (d *deployment) nameStandIns() error {
 		return err
 	}
 	d.standIns.names = map[string]string{}
+	path, _ := filepath.Abs(d.file.path) // only to tell stacks apart
 	for _, r := range d.template.Resources() {
 		if _, given := d.values[r.Name]; given || r.TypeName != "AWS::SecretsManager::Secret" {
 			continue
 		}
 		properties, _ := d.template.Properties(r) // A faulty one is not made, and so fails where it is used.
 		name, _ := properties.Get("Name")
-		path, _ := filepath.Abs(d.file.path) // only to tell stacks apart
 		d.standIns.names[r.Name] = cmp.Or(name.Text, r.Name+"-"+hash(path)[:12])
 		d.standIns.unmade = append(d.standIns.unmade, r)
 	}

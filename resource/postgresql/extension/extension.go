@@ -61,19 +61,8 @@ func get(ctx context.Context, conn *postgresql.Conn, name string) (*extension, e
 	return live, err
 }
 
-// revise looks at the extension and changes it in one transaction.
 func revise(ctx context.Context, client *postgresql.Client, m *Model, change func(*postgresql.Conn, *extension) error) error {
-	conn, err := client.ConnectTo(ctx, *m.Server, *m.Database)
-	if err != nil {
-		return err
-	}
-	return conn.Transact(ctx, func() error {
-		live, err := get(ctx, conn, *m.Name)
-		if err != nil {
-			return err
-		}
-		return change(conn, live)
-	})
+	return postgresql.Revise(ctx, client, *m.Server, *m.Database, *m.Name, get, change)
 }
 
 func stamp(ctx context.Context, conn *postgresql.Conn, live *extension, change *sdk.Change[Model]) error {

@@ -57,19 +57,8 @@ func get(ctx context.Context, conn *postgresql.Conn, name string) (*schema, erro
 	return live, err
 }
 
-// revise looks at the schema and changes it in one transaction.
 func revise(ctx context.Context, client *postgresql.Client, m *Model, change func(*postgresql.Conn, *schema) error) error {
-	conn, err := client.ConnectTo(ctx, *m.Server, *m.Database)
-	if err != nil {
-		return err
-	}
-	return conn.Transact(ctx, func() error {
-		live, err := get(ctx, conn, *m.Name)
-		if err != nil {
-			return err
-		}
-		return change(conn, live)
-	})
+	return postgresql.Revise(ctx, client, *m.Server, *m.Database, *m.Name, get, change)
 }
 
 func beforeCreate(ctx context.Context, client *postgresql.Client, change *sdk.Change[Model]) error {
